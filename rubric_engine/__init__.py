@@ -1,0 +1,1 @@
+"""A quality gate for Agent Skills and other project folders."""

@@ -1,0 +1,204 @@
+"""A target's files: the one place that decides what may be read."""
+
+import os
+import posixpath
+import re
+import stat
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
+
+from rubric_engine.model import Target, Unscored
+from rubric_engine.model.vocabulary import Record
+from rubric_engine.support import limits
+from rubric_engine.support.errors import InputError, LimitError
+from rubric_engine.support.globs import compile_glob
+from rubric_engine.support.paths import is_within, relative
+from rubric_engine.support.text import Text, read_text
+
+# What this tool and git keep for themselves: a saved scorecard must not change the next one.
+_UNLISTED = re.compile(r"\.git|\.rubric|workspace-eval(\.v\d+)?\.json|workspace-eval-report(\.v\d+)?\.md")
+_CACHED_CHARACTERS = 64 * limits.MIB
+
+
+class OutsideError(InputError):
+    """A path or a link leads out of what the target may read."""
+
+
+class File(Record):
+    """One file of the target."""
+
+    SHAPE = "file"
+
+    def __init__(self, tree: "Tree", path: str) -> None:
+        self._tree = tree
+        self.path = path
+        self.name = posixpath.basename(path)
+        self.suffix = posixpath.splitext(path)[1]
+
+    @cached_property
+    def _status(self) -> os.stat_result:
+        try:
+            return os.stat(self._tree.resolve(self.path))
+        except (OSError, OutsideError):
+            return os.lstat(os.path.join(self._tree.folder, self.path))
+
+    @property
+    def size(self) -> int:
+        return self._status.st_size
+
+    @property
+    def executable(self) -> bool:
+        return stat.S_ISREG(self._status.st_mode) and bool(self._status.st_mode & 0o111)
+
+    @property
+    def text(self) -> str:
+        return self._tree.require(self.path).text
+
+    def place(self, field: str | None = None) -> tuple[str, int | None]:
+        return self.path, None
+
+
+class Tree:
+    """Paths are relative to the target's folder, with forward slashes."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self.folder = os.path.dirname(target.location) if target.kind == "file" else target.location
+        self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
+        self._texts: dict[str, Text | InputError] = {}
+        self._cached_characters = 0
+        self._matches: dict[str, list[File]] = {}
+        self._files: dict[str, File] = {}
+
+    @cached_property
+    def roots(self) -> list[str]:
+        """The real folders that a link may lead into."""
+        places = (self.folder, self._target.workspace, self._target.repository, self._target.searched)
+        return [os.path.realpath(place) for place in places if place is not None]
+
+    def normalise(self, path: str) -> str:
+        """The path without `.` and `..`. Only a file target may reach above its folder, as far as the workspace."""
+        clean = posixpath.normpath(path.replace(os.sep, "/"))
+        leaves = clean == ".." or clean.startswith("../")
+        if leaves and self._target.kind == "file" and self._target.workspace is not None:
+            leaves = not is_within(os.path.normpath(os.path.join(self.folder, clean)), self._target.workspace)
+        if leaves or "\0" in clean or posixpath.isabs(clean) or os.path.splitdrive(clean)[0]:
+            raise OutsideError("is outside the target", "Use a path inside the target, relative to its folder.")
+        if ".git" in clean.lower().split("/"):
+            raise OutsideError("is inside .git, which is never read", "Use a file of the target itself.")
+        return clean
+
+    def resolve(self, path: str) -> str:
+        """The absolute path to open. It raises `OutsideError` rather than follow a link out."""
+        clean = self.normalise(path)
+        absolute = os.path.join(self.folder, clean)
+        if "/" not in clean and not os.path.islink(absolute):
+            return absolute
+        real = os.path.realpath(absolute)
+        inside = any(is_within(real, root) and ".git" not in relative(real, root).split("/") for root in self.roots)
+        if not inside and os.path.exists(real):
+            hint = "Replace the link with a copy of the file."
+            raise OutsideError("is a link that leads out of the repository and the workspace, so it is not read", hint)
+        return absolute
+
+    def listing(self, folder: str = ".") -> dict[str, os.DirEntry[str]]:
+        """A folder's entries by name; none if it is not a folder. It raises `InputError` if it cannot be read."""
+        if folder not in self._listings:
+            try:
+                with os.scandir(self.folder if folder == "." else self.resolve(folder)) as entries:
+                    self._listings[folder] = {entry.name: entry for entry in entries}
+            except PermissionError as error:
+                raise InputError(f"the folder {folder} cannot be read", "Check its permissions.") from error
+            except (OSError, OutsideError):
+                self._listings[folder] = {}
+        return self._listings[folder]
+
+    def entry(self, path: str) -> os.DirEntry[str] | None:
+        """The entry at a normalised path. Letter case counts on every system, and Unicode normal form does not."""
+        folder, found = ".", None
+        for segment in path.split("/"):
+            if segment != "..":
+                entries = self.listing(folder)
+                found = entries.get(segment)
+                if found is None and not segment.isascii():
+                    forms = (unicodedata.normalize(form, segment) for form in ("NFC", "NFD"))
+                    found = next((entries[name] for name in forms if name in entries), None)
+                if found is None:
+                    return None
+                segment = found.name
+            folder = segment if folder == "." else f"{folder}/{segment}"
+        return found
+
+    def exists(self, path: str) -> bool:
+        """Whether there is a file or a folder there. A link to nothing does not count."""
+        try:
+            clean = self.normalise(path)
+        except OutsideError as error:
+            raise Unscored("error", f"{path} {error.message}", fix=error.hint) from None
+        if posixpath.basename(clean) in (".", ".."):
+            return True
+        found = self.entry(clean)
+        return found is not None and (not found.is_symlink() or os.path.exists(found.path))
+
+    def read(self, path: str) -> Text:
+        """A file's text, read once. It raises the `InputError` that says why there is none."""
+        found = self._texts.get(path)
+        if found is None:
+            try:
+                found = read_text(self.resolve(path))
+                self._cached_characters += len(found.text)
+            except InputError as error:
+                found = error
+            if self._cached_characters <= _CACHED_CHARACTERS:
+                self._texts[path] = found
+        if isinstance(found, InputError):
+            raise found.with_traceback(None)
+        return found
+
+    def require(self, path: str) -> Text:
+        """The same, for a check that cannot go on without it."""
+        try:
+            return self.read(path)
+        except InputError as error:
+            raise Unscored(
+                "missing-input", f"{path} {error.message}", fix=error.hint, file=path, line=error.line
+            ) from None
+
+    def files(self, glob: str) -> list[File]:
+        """The files that match, sorted by path."""
+        if glob not in self._matches:
+            pattern = compile_glob(glob)
+            try:
+                start = self.normalise(posixpath.dirname(pattern.prefix) if pattern.is_literal else pattern.prefix)
+            except OutsideError as error:
+                raise Unscored("error", f"{glob} {error.message}", fix=error.hint) from None
+            listed = not any(map(_UNLISTED.fullmatch, start.split("/"))) and self.exists(start)
+            paths = sorted(filter(pattern.matches, self._walk(start, pattern.depth))) if listed else []
+            self._matches[glob] = [self._files.setdefault(path, File(self, path)) for path in paths]
+        return self._matches[glob]
+
+    def _walk(self, start: str, depth: int | None) -> Iterator[str]:
+        """Every file under a folder. Each linked folder is entered once, and never one that holds the link."""
+        pending, entered, count = [start], set(), 0
+        while pending:
+            folder = pending.pop()
+            for name, entry in sorted(self.listing(folder).items()):
+                if _UNLISTED.fullmatch(name):
+                    continue
+                if (count := count + 1) > limits.TARGET_FILES:
+                    message = f"the target has over {limits.TARGET_FILES:,} files"
+                    raise LimitError(message, "Move generated files out of it, or start the glob with a folder.")
+                path = name if folder == "." else f"{folder}/{name}"
+                if entry.is_symlink() and os.path.isdir(entry.path):
+                    real = os.path.realpath(entry.path)
+                    if real in entered or is_within(os.path.realpath(os.path.dirname(entry.path)), real):
+                        continue
+                    entered.add(real)
+                    is_folder = any(is_within(real, root) for root in self.roots)
+                else:
+                    is_folder = entry.is_dir(follow_symlinks=False)
+                if not is_folder:
+                    yield path
+                elif depth is None or path.count("/") + 1 < depth:
+                    pending.append(path)

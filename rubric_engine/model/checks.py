@@ -1,0 +1,87 @@
+"""The one protocol that expressions, validators and judge questions are compiled into."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from rubric_engine.model.results import Finding
+from rubric_engine.model.words import CheckKind, Reason, Severity
+
+if TYPE_CHECKING:
+    from rubric_engine.model.rubric import Criterion
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a check found. The criterion gives it a severity and a category, which makes it a finding."""
+
+    message: str
+    fix: str | None = field(default=None, kw_only=True)
+    file: str | None = field(default=None, kw_only=True)
+    """Relative to the target. The default is the main document."""
+    line: int | None = field(default=None, kw_only=True)
+    code: str | None = field(default=None, kw_only=True)
+    """The kind of problem. The finding's id is `CRITERION.CODE`."""
+    severity: Severity | None = field(default=None, kw_only=True)
+    """Lowers the finding below the criterion's severity. It can never raise it."""
+    key: str | None = field(default=None, kw_only=True)
+    """What identifies the problem in a baseline, where the message can change while the problem stays."""
+    excess: float | None = field(default=None, kw_only=True)
+    """A measure of how bad it is. A baseline stops hiding the finding when this grows."""
+    excerpt: str | None = field(default=None, kw_only=True)
+    """The evidence to show. The default is the line itself."""
+
+
+class Unscored(Exception):
+    """Raised by a check that cannot give an answer. Its criterion becomes `na`."""
+
+    def __init__(
+        self, reason: Reason, message: str, *, fix: str | None = None, file: str | None = None, line: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.problem = Problem(message, fix=fix, file=file, line=line)
+
+
+class Outcome(NamedTuple):
+    """What a check gives back."""
+
+    problems: tuple[Problem, ...] = ()
+    value: float | None = None
+    score: int | None = None
+    """A judge's own score, which stands in for 100 less the penalties."""
+    unfinished: Unscored | None = None
+    """Why the check stopped short, after finding `problems`."""
+
+
+class Subject(Protocol):
+    """A target as the interpreter and expressions see it. `facts.Facts` is the one implementation."""
+
+    @property
+    def main_file(self) -> str | None: ...
+
+    def fact(self, name: str, *arguments: str) -> Any:
+        """The value of a name or function in `model.vocabulary`."""
+
+    def locate(self, container: object, key: str | int | None) -> tuple[str, int | None] | None:
+        """The file and line of an entry in data that `fact` gave, or with no container, of the fact named `key`."""
+
+    def line_text(self, file: str, line: int) -> str | None: ...
+
+
+class Check(Protocol):
+    """Measures one thing about a target. It may raise `Unscored`."""
+
+    @property
+    def kind(self) -> CheckKind: ...
+
+    def run(self, subject: Any, criterion: "Criterion") -> Outcome: ...
+
+
+class Observation(NamedTuple):
+    """A criterion's findings on a target, before waivers and the fold."""
+
+    criterion: "Criterion"
+    findings: tuple[Finding, ...] = ()
+    value: float | None = None
+    score: int | None = None
+    reason: Reason | None = None

@@ -1,0 +1,177 @@
+"""What a run gives back. A field that does not count in comparisons is for reports, and is not in the JSON."""
+
+import posixpath
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from rubric_engine.model.words import VERDICTS, CheckKind, CriterionVerdict, Reason, Severity, TargetKind, Verdict
+
+
+@dataclass(frozen=True)
+class Suppression:
+    """Why a finding does not count."""
+
+    kind: Literal["waiver", "baseline"]
+    reason: str
+    expires: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing to fix. `id` is a stable code for its kind, and `file` is relative to the target."""
+
+    id: str
+    severity: Severity
+    category: str
+    message: str
+    fix_hint: str | None = None
+    file: str | None = None
+    line: int | None = None
+    fingerprint: str = ""
+    suppressed: Suppression | None = None
+    excerpt: str | None = field(default=None, compare=False)
+    """The offending line."""
+    excess: float | None = field(default=None, compare=False)
+    """For a measure: the measure where a maximum is broken, and its negative for a minimum. Higher is worse."""
+
+
+@dataclass(frozen=True)
+class CriterionResult:
+    """How one target did on one criterion. `reason` is set exactly when the verdict is `na`."""
+
+    id: str
+    label: str
+    category: str
+    check: CheckKind
+    severity: Severity
+    threshold: Any
+    value: float | None
+    score: int | None
+    verdict: CriterionVerdict
+    reason: Reason | None
+    findings: tuple[Finding, ...]
+    help: str = field(default="", compare=False)
+    """What the criterion checks, in a sentence or two."""
+
+    @property
+    def unscored(self) -> bool:
+        """It applies to the target, but could not be checked."""
+        return self.verdict == "na" and self.reason != "not-applicable"
+
+    @property
+    def needs_decision(self) -> bool:
+        """It is required, and unscored."""
+        return self.severity == "fail" and self.unscored
+
+
+@dataclass(frozen=True)
+class Overall:
+    """The fold of a target's criteria."""
+
+    verdict: Verdict
+    score: int | None
+    summary: str
+
+
+@dataclass(frozen=True)
+class RubricRef:
+    """The rubric that a scorecard was made with. `digest` changes whenever its effective content does."""
+
+    name: str
+    digest: str
+    source: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """How a run was narrowed."""
+
+    only: tuple[str, ...] = ()
+    stage: str | None = None
+
+    def __str__(self) -> str:
+        flags = [f"--stage {self.stage}"] if self.stage else []
+        return " ".join(flags + [f"--only {name}" for name in self.only])
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What the judge spent on a target."""
+
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """One target against one rubric. `path` is relative to the folder that the run was made in."""
+
+    workspace: str | None
+    project_id: str
+    path: str
+    rubric: RubricRef
+    evaluated_at: str
+    video: str | None
+    selection: Selection | None
+    usage: Usage | None
+    criteria: tuple[CriterionResult, ...]
+    overall: Overall
+    kind: TargetKind = field(default="folder", compare=False)
+
+    def path_of(self, finding: Finding) -> str:
+        """The finding's file, or else the target, from the folder that the run was made in."""
+        if finding.file is None:
+            return self.path
+        folder = posixpath.dirname(self.path) if self.kind == "file" else self.path
+        return posixpath.normpath(posixpath.join(folder, finding.file))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How many targets got each verdict."""
+
+    ship: int = 0
+    repair: int = 0
+    needs_user_decision: int = 0
+    blocked: int = 0
+
+    @classmethod
+    def of(cls, scorecards: Iterable[Scorecard]) -> "Summary":
+        summary = cls()
+        for card in scorecards:
+            summary = summary.counting(card)
+        return summary
+
+    def counting(self, card: Scorecard) -> "Summary":
+        verdict = card.overall.verdict
+        return replace(self, **{verdict.replace("-", "_"): self.count(verdict) + 1})
+
+    def count(self, verdict: Verdict) -> int:
+        return int(getattr(self, verdict.replace("-", "_")))
+
+    @property
+    def targets(self) -> int:
+        return self.ship + self.repair + self.needs_user_decision + self.blocked
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst verdict of any target."""
+        return next((verdict for verdict in VERDICTS if self.count(verdict)), "ship")
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that a reporter may know. `scorecards` can be a stream, so a reporter goes through it once."""
+
+    root: str
+    """The absolute folder that the run was made in."""
+    scorecards: Iterable[Scorecard]
+    repository: str | None = None
+    """The absolute root of the git repository that holds `root`."""
+    command: tuple[str, ...] = ("rubric", "check")
+    """The command and flags that score a target in the same way again, less the target and `--only`."""
+    color: bool = False
+    verbose: bool = False

@@ -1,0 +1,163 @@
+"""A rubric after its parents are merged and its checks are compiled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from rubric_engine.model.checks import Check, Subject
+from rubric_engine.model.results import RubricRef
+from rubric_engine.model.words import CriterionVerdict, Severity
+from rubric_engine.support.bounded_yaml import DataPath
+from rubric_engine.support.errors import Diagnostic
+
+
+class Origin(NamedTuple):
+    """Where a value was written."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Breach(NamedTuple):
+    """A measure outside a bound."""
+
+    severity: Severity | None
+    """`warn` in the warning band; otherwise the criterion's own applies."""
+    words: str
+    excess: float
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A threshold. Bounds are inclusive."""
+
+    min: float | None = None
+    max: float | None = None
+    warn_min: float | None = None
+    warn_max: float | None = None
+    findings: int = 0
+    """How many of a validator's findings are let through as `info`."""
+
+    @property
+    def bounded(self) -> bool:
+        return (self.min, self.max, self.warn_min, self.warn_max) != (None, None, None, None)
+
+    def breach(self, measure: float) -> Breach | None:
+        """The first bound that the measure is outside."""
+        if self.min is not None and measure < self.min:
+            return Breach(None, f"under the minimum of {self.min}", -measure)
+        if self.max is not None and measure > self.max:
+            return Breach(None, f"over the maximum of {self.max}", measure)
+        if self.warn_min is not None and measure < self.warn_min:
+            return Breach("warn", f"under the advised minimum of {self.warn_min}", -measure)
+        if self.warn_max is not None and measure > self.warn_max:
+            return Breach("warn", f"over the advised maximum of {self.warn_max}", measure)
+        return None
+
+
+class Condition(Protocol):
+    """A compiled `when`."""
+
+    def holds(self, subject: Subject) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Example:
+    """A few files, and the verdict that a criterion must give them."""
+
+    name: str
+    files: Mapping[str, str]
+    verdict: CriterionVerdict
+    origin: Origin
+
+
+@dataclass(frozen=True, eq=False)
+class Criterion:
+    """One line of the bar."""
+
+    id: str
+    label: str
+    category: str
+    severity: Severity
+    check: Check
+    threshold: Any = None
+    """As it was written."""
+    bar: Bar = Bar()
+    when: Condition | None = None
+    weight: float = 1
+    enabled: bool = True
+    locked: bool = False
+    help: str = ""
+    reads_run: bool = False
+    """Its check compares the target with the other skills of the run."""
+    examples: tuple[Example, ...] = ()
+    definition: Mapping[str, Any] = field(default_factory=dict)
+    """The merged entry, with the keys of a rubric file."""
+    origins: Mapping[DataPath, Origin] = field(default_factory=dict)
+    """Where each value of `definition` was set."""
+
+
+@dataclass(frozen=True)
+class Waiver:
+    """Hides one criterion's findings under some paths, until a date."""
+
+    criterion: str
+    paths: tuple[str, ...]
+    reason: str
+    expires: str
+    origin: Origin
+    base: Path | None = None
+    """What `paths` are relative to, when that is an enclosing workspace and not the rubric's own."""
+
+
+@dataclass(frozen=True)
+class Override:
+    """Marks the targets that some criteria are changed for."""
+
+    paths: tuple[str, ...]
+    origin: Origin
+    base: Path | None = None
+
+
+class Variants(Protocol):
+    """Gives the enabled criteria with some of a rubric's overrides applied, by their indexes."""
+
+    def __call__(self, overrides: tuple[int, ...]) -> tuple[Criterion, ...]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Rubric:
+    """A team's bar, ready to run. `load_rubric` makes one."""
+
+    ref: RubricRef
+    criteria: tuple[Criterion, ...]
+    """The enabled criteria, in order."""
+    disabled: tuple[Criterion, ...] = ()
+    description: str = ""
+    workspace: Path | None = None
+    """The folder that `targets` and `paths` are relative to. The default is the current one."""
+    targets: tuple[str, ...] = ("skills",)
+    vars: Mapping[str, Any] = field(default_factory=dict)
+    stages: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    overrides: tuple[Override, ...] = ()
+    variants: Variants | None = None
+    waivers: tuple[Waiver, ...] = ()
+    penalties: Mapping[Severity, float] = field(default_factory=lambda: {"fail": 100, "warn": 25, "info": 0})
+    style: str | None = None
+    """The text of the house style, for the judge."""
+    benchmarks: Mapping[str, Any] = field(default_factory=dict)
+    notices: tuple[Diagnostic, ...] = ()
+    origins: Mapping[DataPath, Origin] = field(default_factory=dict)
+    """Where each top-level value was set."""
+
+    @property
+    def name(self) -> str:
+        return self.ref.name
+
+    @property
+    def digest(self) -> str:
+        return self.ref.digest

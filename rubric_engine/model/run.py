@@ -1,0 +1,45 @@
+"""What is scored, and what a run is allowed to do."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from rubric_engine.model.words import TargetKind
+
+
+@dataclass(frozen=True)
+class Target:
+    """A skill, a folder or a Markdown file."""
+
+    path: str
+    """From the folder that the run is made in, with forward slashes."""
+    kind: TargetKind
+    location: str
+    """The absolute folder, or file, as it was found."""
+    document: str | None = None
+    """The name of the main document in its folder."""
+    workspace: Path | None = None
+    repository: Path | None = None
+    searched: Path | None = None
+    """The folder that the user pointed at, with links resolved."""
+
+
+class SkillEntry(NamedTuple):
+    """What an agent sees of a skill when it chooses one."""
+
+    path: str
+    name: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The switches of a run. By default nothing is run and nothing is spent."""
+
+    allow_exec: bool = False
+    judge: Literal["off", "on", "replay"] = "off"
+    model: str | None = None
+    video: str | None = None
+    """An absolute path that stands in for the target's `render/final.mp4`."""
+    only: tuple[str, ...] = ()
+    stage: str | None = None

@@ -1,0 +1,61 @@
+"""The facts that expressions can read. `facts` computes them, and `expressions` checks names against them at load.
+
+A type is `text`, `number`, `boolean`, `data` (the user's own, of any shape), a key of `RECORDS`, or `[TYPE]`.
+"""
+
+from typing import ClassVar
+
+NAMES: dict[str, tuple[str, str]] = {
+    "target": ("target", "What is being scored."),
+    "frontmatter": ("data", "The frontmatter of the main document: SKILL.md, or the Markdown file that is the target."),
+    "name": ("text", "The frontmatter's `name`, empty if absent."),
+    "description": ("text", "The frontmatter's `description`, empty if absent."),
+    "body": ("body", "The main document after its frontmatter."),
+}
+
+FUNCTIONS: dict[str, tuple[str, str, str]] = {
+    "files": ("glob", "[file]", "The target's files that match a glob, sorted by path."),
+    "exists": ("path", "boolean", "Whether a file or folder exists, in that letter case."),
+    "text": ("path", "text", "The text of a file."),
+    "data": ("path", "data", "The content of a JSON, YAML or TOML file."),
+    "markdown": ("path", "markdown", "Another Markdown file."),
+    "media": ("path", "media", "A video, a sound or an image."),
+}
+
+_BODY = {
+    "text": "text",
+    "line_count": "number",
+    "word_count": "number",
+    "token_estimate": "number",
+    "headings": "[heading]",
+    "links": "[link]",
+    "code_blocks": "[code_block]",
+}
+
+RECORDS: dict[str, dict[str, str]] = {
+    "target": {"name": "text", "path": "text", "kind": "text", "video": "text"},
+    "body": _BODY,
+    "markdown": {**_BODY, "frontmatter": "data"},
+    "heading": {"text": "text", "level": "number", "line": "number"},
+    "link": {"url": "text", "text": "text", "line": "number"},
+    "code_block": {"language": "text", "text": "text", "line": "number"},
+    "file": {
+        "path": "text",
+        "name": "text",
+        "suffix": "text",
+        "size": "number",
+        "executable": "boolean",
+        "text": "text",
+    },
+    "media": {"duration": "number", "width": "number", "height": "number", "fps": "number", "has_audio": "boolean"},
+}
+
+
+class Record:
+    """A fact with named fields. Expressions can read the fields that `RECORDS[SHAPE]` lists, and nothing else."""
+
+    SHAPE: ClassVar[str]
+
+    def place(self, field: str | None = None) -> tuple[str, int | None] | None:
+        """The file and line that a finding about this record, or about one field of it, points at."""
+        return None

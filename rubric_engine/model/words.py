@@ -1,0 +1,15 @@
+"""The closed sets of words in a scorecard."""
+
+from typing import Literal
+
+Severity = Literal["fail", "warn", "info"]
+CriterionVerdict = Literal["pass", "warn", "fail", "na"]
+Verdict = Literal["ship", "repair", "needs-user-decision", "blocked"]
+Reason = Literal["not-applicable", "missing-input", "not-allowed", "unknown-validator", "error"]
+CheckKind = Literal["deterministic", "vision"]
+TargetKind = Literal["skill", "folder", "file"]
+
+SEVERITY_RANK: dict[Severity, int] = {"info": 0, "warn": 1, "fail": 2}
+
+VERDICTS: tuple[Verdict, ...] = ("blocked", "repair", "needs-user-decision", "ship")
+"""In the order of the fold: each outranks those after it."""

@@ -1,0 +1,1 @@
+"""Errors, bounded parsers, atomic writes and child processes: nothing here knows about rubrics."""

@@ -1,0 +1,39 @@
+"""Writing a file so that it is whole or untouched, whatever happens meanwhile."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from rubric_engine.support.errors import RubricError
+
+
+def encode(text: str) -> bytes:
+    """UTF-8, with a file name that is not valid Unicode written as an escape."""
+    return text.encode("utf-8", "backslashreplace")
+
+
+def write_atomically(path: Path, content: str | Iterable[str]) -> None:
+    """Replace the file with the text, which may arrive in pieces. A device or a pipe is written to directly."""
+    pieces = map(encode, [content] if isinstance(content, str) else content)
+    real = Path(os.path.realpath(path))
+    draft = real.with_name(f".{real.name[:100]}.{os.urandom(4).hex()}.tmp")
+    try:
+        if path.exists() and not path.is_file():
+            with path.open("wb") as stream:
+                stream.writelines(pieces)
+            return
+        real.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as stream:
+            stream.writelines(pieces)
+            stream.flush()
+            os.fsync(stream.fileno())
+        with contextlib.suppress(FileNotFoundError):
+            draft.chmod(real.stat().st_mode)
+        draft.replace(real)
+    except OSError as error:
+        hint = "Check the path, its permissions and the free space, then run the command again."
+        raise RubricError(f"cannot write {path}: {error.strerror}", hint) from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()

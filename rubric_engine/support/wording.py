@@ -1,0 +1,41 @@
+"""Small helpers for the text of messages."""
+
+import re
+from collections.abc import Iterable
+
+# Control characters, the separators that some tools take for a new line, text direction overrides and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """The text on one line, with whatever a terminal would act on written as an escape."""
+    return _UNPRINTABLE.sub(lambda match: " " if match[0] in "\t\n" else ascii(match[0])[1:-1], text)
+
+
+def shorten(text: str, width: int = 80) -> str:
+    """The text, cut to `width` characters with an ellipsis."""
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    """`1 skill`, `1,497 skills`."""
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def listed(words: Iterable[str], conjunction: str = "and") -> str:
+    """`a, b and c`."""
+    *others, last = list(words) or [""]
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def kind_of(value: object) -> str:
+    """What a value is, in the words of someone who writes YAML."""
+    if value is None:
+        return "empty"
+    if isinstance(value, bool):
+        return "true or false"
+    if isinstance(value, int | float):
+        return "a number"
+    if isinstance(value, str):
+        return "text"
+    return "a list" if isinstance(value, list | tuple) else "a mapping"

@@ -1,0 +1,139 @@
+"""The `validator` decorator, and finding a validator by its id."""
+
+import importlib
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+from rubric_engine.facts import Facts
+from rubric_engine.model import Problem
+
+ENTRY_POINT_GROUP = "rubric_engine.validators"
+_BUILTIN = "rubric_engine.validators.builtin"
+_PLUGIN_ID = re.compile(r"[\w-]+(\.[\w-]+)+")
+_EXTRA = "extra_"
+
+Options = Mapping[str, Any]
+Function = Callable[[Facts, Any], Iterable[Problem] | None]
+F = TypeVar("F", bound=Function)
+
+
+@dataclass(frozen=True)
+class Validator:
+    """A function, and what a rubric may pass to it."""
+
+    id: str
+    function: Function
+    options: Mapping[str, Mapping[str, Any]]
+    required: Sequence[str]
+    prepare: Callable[[Options], Any] | None
+    reads_run: bool
+
+    @property
+    def description(self) -> str:
+        """The function's docstring, a paragraph to a line."""
+        paragraphs = re.split(r"\n\s*\n", (self.function.__doc__ or "").strip())
+        return "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The schema of `with`. Each list option has an `extra_` companion, since a list replaces its parent's."""
+        properties = dict(self.options)
+        for name, option in self.options.items():
+            if "array" in option.get("type", ()):
+                shape = {key: value for key, value in option.items() if key not in ("default", "minItems")}
+                properties[_EXTRA + name] = shape | {"description": f"Added to `{name}`."}
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": list(self.required),
+            "additionalProperties": False,
+        }
+
+    def settle(self, given: Options) -> Any:
+        """What the function is passed: defaults filled in, lists joined with their companions, then `prepare`."""
+        options = {}
+        for name, option in self.options.items():
+            options[name] = given.get(name, option.get("default"))
+            if "array" in option.get("type", ()):
+                options[name] = _as_list(options[name]) + _as_list(given.get(_EXTRA + name))
+        return self.prepare(options) if self.prepare else options
+
+
+def _as_list(value: Any) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+_registered: dict[str, Validator] = {}
+
+
+def validator(
+    id: str,
+    *,
+    options: Mapping[str, Mapping[str, Any]] | None = None,
+    required: Sequence[str] = (),
+    prepare: Callable[[Options], Any] | None = None,
+    reads_run: bool = False,
+) -> Callable[[F], F]:
+    """Register `function(facts, options)`, which yields a `Problem` for each thing that is wrong.
+
+    `options` maps each option's name to its JSON Schema, with a `description` and perhaps a `default`. A string with
+    `format: regex` or `format: glob` is compiled at load, so that a mistake in it is reported at its line.
+    `prepare` turns the options into whatever the function wants, once, and may refuse them with `ValueError`.
+    `reads_run` asks for `facts.catalog` to be filled. The docstring is what `rubric explain` shows.
+    """
+
+    def register(function: F) -> F:
+        if not _PLUGIN_ID.fullmatch(id) and not function.__module__.startswith(_BUILTIN):
+            raise ValueError(f"the validator id {id!r} needs a prefix of its own, as in 'acme.{id}'")
+        _registered[id] = Validator(id, function, options or {}, tuple(required), prepare, reads_run)
+        return function
+
+    return register
+
+
+class BrokenPluginError(Exception):
+    """A plugin is installed, but does not give the validator that it promises."""
+
+
+def find_validator(id: str) -> Validator | None:
+    """The validator with this id, importing only its own module. It raises `BrokenPluginError`."""
+    if id not in _registered:
+        if id in builtin_ids():
+            importlib.import_module(f"{_BUILTIN}.{id.replace('-', '_')}")
+        elif "." in id and id in _entry_points():
+            _load_plugin(id)
+    return _registered.get(id)
+
+
+@cache
+def builtin_ids() -> tuple[str, ...]:
+    names = os.listdir(os.path.join(os.path.dirname(__file__), "builtin"))
+    return tuple(sorted(name[:-3].replace("_", "-") for name in names if name.endswith(".py") and name[0] != "_"))
+
+
+def known_ids() -> list[str]:
+    """Every id that a rubric can name here. No plugin is imported."""
+    return sorted({*builtin_ids(), *_registered, *_entry_points()})
+
+
+@cache
+def _entry_points() -> dict[str, Any]:
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
+
+
+def _load_plugin(id: str) -> None:
+    entry = _entry_points()[id]
+    plugin = f"the plugin {entry.dist.name if entry.dist else entry.module} ({entry.value})"
+    try:
+        entry.load()
+    except (Exception, SystemExit) as error:
+        _registered.pop(id, None)
+        raise BrokenPluginError(f"{plugin} cannot be loaded: {type(error).__name__}: {error}") from error
+    if id not in _registered:
+        raise BrokenPluginError(f"{plugin} has no function decorated with @validator({id!r})")

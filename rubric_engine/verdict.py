@@ -1,0 +1,89 @@
+"""The fold: findings to a criterion's verdict, criteria to a target's, and targets to an exit status."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+from rubric_engine.model import (
+    CriterionResult,
+    CriterionVerdict,
+    Observation,
+    Overall,
+    Scorecard,
+    Severity,
+    Verdict,
+)
+from rubric_engine.support.wording import plural
+
+FailOn = Literal["blocked", "repair", "never"]
+
+
+def grade(observation: Observation, penalties: Mapping[Severity, float]) -> CriterionResult:
+    """A criterion's verdict is that of its worst unsuppressed finding.
+
+    A check that stopped short is `na`, unless it had already found a failure: nothing unread could undo that.
+    """
+    criterion, findings, value, score, reason = observation
+    counted = [finding.severity for finding in findings if finding.suppressed is None]
+    verdict: CriterionVerdict
+    if "fail" in counted:
+        verdict, reason = "fail", None
+    else:
+        verdict = "na" if reason else "warn" if "warn" in counted else "pass"
+    if reason:
+        value = score = None
+    elif score is None:
+        score = _round_half_up(max(0, 100 - sum(penalties[severity] for severity in counted)))
+    return CriterionResult(
+        id=criterion.id,
+        label=criterion.label,
+        category=criterion.category,
+        check=criterion.check.kind,
+        severity=criterion.severity,
+        threshold=criterion.threshold,
+        value=value,
+        score=score,
+        verdict=verdict,
+        reason=reason,
+        findings=findings,
+        help=criterion.help,
+    )
+
+
+def fold(results: Sequence[CriterionResult], weights: Iterable[float]) -> Overall:
+    """Any fail blocks; else any warning needs repair; else a required `na` needs a decision; else it ships."""
+    verdicts = [result.verdict for result in results]
+    verdict: Verdict
+    if "fail" in verdicts:
+        verdict = "blocked"
+    elif "warn" in verdicts:
+        verdict = "repair"
+    elif any(result.needs_decision for result in results):
+        verdict = "needs-user-decision"
+    else:
+        verdict = "ship"
+    scored = [(r.score, weight) for r, weight in zip(results, weights, strict=True) if r.score is not None]
+    total = sum(weight for _, weight in scored)
+    score = _round_half_up(sum(score * weight for score, weight in scored) / total) if total else None
+    counts = ", ".join(f"{verdicts.count(word)} {word}" for word in ("fail", "warn", "na"))
+    return Overall(verdict, score, f"{verdict}: {counts} across {plural(len(results), 'criterion', 'criteria')}.")
+
+
+def exit_status(card: Scorecard, fail_on: FailOn = "blocked", *, allow_unscored: bool = False) -> int:
+    """1 if the target fails the gate, else 3 if it could not be fully checked, else 0."""
+    if fail_on == "never":
+        return 0
+    if card.overall.verdict in ("blocked", fail_on):
+        return 1
+    if any(result.reason == "error" or (result.needs_decision and not allow_unscored) for result in card.criteria):
+        return 3
+    return 0
+
+
+def worst_status(statuses: Iterable[int]) -> int:
+    """The exit status of a run, from those of its targets."""
+    return max(statuses, key=(0, 3, 1).index, default=0)
+
+
+def _round_half_up(number: float) -> int:
+    return math.floor(round(number, 9) + 0.5)  # The inner rounding absorbs the error of weights such as 0.1.
