@@ -1,0 +1,96 @@
+"""Splitting shell, PowerShell and SQL text into commands and their words. Nothing is expanded or run."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+Dialect = Literal["shell", "windows", "sql"]
+
+_TOKEN = r"""
+    (?P<blank>[^\S\n]+ | [{joiner}][^\S\n]*\n | \n(?=[^\S\n]*+(?:WHERE|where|USING|using)\b))
+  | (?P<comment>(?:{comment})[^\n]*)
+  | (?P<heredoc><<[-~]?[ ]?["']?(?P<delimiter>[A-Za-z_]\w*)["']?)
+  | (?P<redirect>(?:\d?>>?|&>)(?:&[\d-]|[ ]?[^\s;&|()<>]+))
+  | (?P<end>\n | && | \|\| | [;&|()])
+  | (?P<word>(?:
+        <[\w][\w ./|:-]{{0,60}}>
+      | \$\([^()\n]{{0,500}}+\)
+      | "(?:{quoted}){{0,4000}}+"
+      | (?<![^\W\d])'[^']{{0,4000}}+' | (?<=-\w)'[^']{{0,4000}}+'
+      | \\[ ;()"']
+      | (?![{joiner}][^\S\n]*\n)[^\s;&|()>]
+    )++)
+"""
+_QUOTES = re.compile(r""""((?:[^"\\]|\\(?!"$).)*+\\?)"|'([^']*+)'""", re.DOTALL)
+_SUBSTITUTION = re.compile(r"\$\(([^()]*+)\)")
+
+
+@dataclass
+class Command:
+    """One simple command. `line` counts from 0 in the text that was read."""
+
+    line: int
+    words: list[str] = field(default_factory=list)
+    inputs: list[tuple[int, str]] = field(default_factory=list)
+    """The text that is fed to it, by a here-document or from `echo`, and the line where that starts."""
+    piped_from: "Command | None" = None
+
+
+@cache
+def _tokens(dialect: Dialect) -> re.Pattern[str]:
+    windows = dialect == "windows"
+    comment = {"shell": r"\#", "windows": r"\#|::|(?i:rem)[ ]", "sql": r"\#|--|//"}[dialect]
+    source = _TOKEN.format(
+        joiner="`^" if windows else r"\\", comment=comment, quoted='[^"]' if windows else r'[^"\\]|\\.'
+    )
+    return re.compile(source, re.VERBOSE | re.DOTALL)
+
+
+def read_commands(text: str, dialect: Dialect) -> Iterator[Command]:
+    """The commands in order. Quotes are taken off their words, and comments and redirections are left out."""
+    search = _tokens(dialect).search
+    position = line = 0
+    command = Command(0)
+    on_line: list[Command] = []
+    heredoc: tuple[Command, str] | None = None
+    text += "\n\n"
+    while token := search(text, position):
+        position, kind, written = token.end(), token.lastgroup, token[0]
+        if kind == "word":
+            if not command.words:
+                command.line = line
+            command.words.append(_QUOTES.sub(r"\1\2", written) if '"' in written or "'" in written else written)
+            if "$(" in written and written[0] != "'":
+                for inner in _SUBSTITUTION.findall(written):
+                    on_line += (Command(line, found.words) for found in read_commands(inner, dialect))
+        elif kind == "heredoc":
+            heredoc = command, token["delimiter"]
+        elif kind == "end":
+            if command.words:
+                on_line.append(command)
+            source = command if written == "|" and command.words else None
+            command = Command(line, piped_from=source)
+            if source and source.words[0] in ("echo", "printf"):
+                command.inputs.append((source.line, " ".join(source.words[1:])))
+        line += written.count("\n")
+        if written == "\n" and kind == "end":
+            if heredoc:
+                body, position = _heredoc_body(text, position, heredoc[1])
+                for reader in on_line:
+                    if heredoc[0] is reader or heredoc[0] is reader.piped_from:
+                        reader.inputs.append((line, body))
+                line, heredoc = line + body.count("\n") + 1, None
+            yield from on_line
+            on_line = []
+
+
+def _heredoc_body(text: str, start: int, delimiter: str) -> tuple[str, int]:
+    """The body, and the position after the line that closes it."""
+    position = start
+    while (end := text.find("\n", position)) >= 0:
+        if text[position:end].strip() == delimiter:
+            return text[start:position], end + 1
+        position = end + 1
+    return text[start:], len(text)
