@@ -1,0 +1,180 @@
+"""Looking for a path: in the skill, around it, and under a name that is nearly the same."""
+
+import os
+import posixpath
+from collections.abc import Iterable
+from functools import cached_property
+
+from rubric_engine.facts import Facts
+from rubric_engine.support.errors import InputError
+from rubric_engine.support.paths import is_within, relative
+
+_PLUGIN_MARKERS = (".claude-plugin", ".codex-plugin", ".cursor-plugin", "plugin.json", "gemini-extension.json")
+_MOST_COMPARED = 500
+
+
+class Places:
+    """Outside the skill, only names are looked at, and only in its repository, its workspace or the folder above it."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._tree = facts.tree
+
+    def has(self, path: str) -> bool:
+        entry = self._tree.entry(path)
+        return entry is not None and (not entry.is_symlink() or os.path.exists(entry.path))
+
+    def has_folder(self, name: str) -> bool:
+        entry = self._tree.listing().get(name)
+        return entry is not None and os.path.isdir(entry.path)
+
+    def matches(self, glob: str) -> bool:
+        try:
+            return bool(self._tree.files(glob) or self._tree.files(f"{glob}/**"))
+        except InputError:
+            return False
+
+    def link_out(self, path: str) -> str | None:
+        """The part of the path that is a symbolic link to something outside the skill."""
+        prefix = ""
+        for segment in path.split("/"):
+            prefix = f"{prefix}/{segment}" if prefix else segment
+            entry = self._tree.entry(prefix)
+            if entry is None:
+                break
+            is_link = entry.is_symlink() and prefix != self._facts.main_file and os.path.exists(entry.path)
+            if is_link and not is_within(os.path.realpath(entry.path), self.folder):
+                return prefix
+        return None
+
+    @cached_property
+    def folder(self) -> str:
+        return os.path.realpath(self._tree.folder)
+
+    @cached_property
+    def homes(self) -> list[str]:
+        """The skill's folder, after that of the real file if the main document is a link."""
+        entry = self._tree.entry(self._facts.main_file or "")
+        if entry is not None and entry.is_symlink():
+            return [os.path.dirname(os.path.realpath(entry.path)), self.folder]
+        return [self.folder]
+
+    @cached_property
+    def _bounds(self) -> list[str]:
+        scored = self._facts.scored
+        roots = [os.fspath(root) for root in (scored.repository, scored.workspace, scored.searched) if root]
+        if self.folder != self._tree.folder:
+            roots = self._tree.roots
+        return [*roots, os.path.dirname(self.folder)]
+
+    def may_look_at(self, absolute: str) -> bool:
+        return any(is_within(absolute, bound) for bound in self._bounds)
+
+    @property
+    def in_repository(self) -> bool:
+        return self._facts.scored.repository is not None
+
+    @cached_property
+    def above(self) -> list[str]:
+        """The folders that hold the skill, nearest first, as far as its repository's root."""
+        found, repository = [], self._facts.scored.repository
+        top = os.fspath(repository) if repository else None
+        for folder in self.homes:
+            while folder != top and (parent := os.path.dirname(folder)) != folder and self.may_look_at(parent):
+                found.append(folder := parent)
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def plugin_root(self) -> str | None:
+        folders = (*self.homes, *self.above)
+        return next((at for at in folders if any(os.path.exists(f"{at}/{name}") for name in _PLUGIN_MARKERS)), None)
+
+    def find(self, path: str, folders: Iterable[str]) -> str | None:
+        """The first place where the path is, starting from each of the folders."""
+        for folder in folders:
+            if os.access(f"{folder}/{path}", os.F_OK):
+                absolute = os.path.normpath(f"{folder}/{path}")
+                if self.may_look_at(absolute) and _has_exact_case(folder, path):
+                    return absolute
+        return None
+
+    @cached_property
+    def siblings(self) -> dict[str, str]:
+        """The folders beside the skill's, by name."""
+        found: dict[str, str] = {}
+        for home in self.homes:
+            parent = os.path.dirname(home)
+            found |= {name: f"{parent}/{name}" for name in sorted(_names(parent))}
+        return {name: folder for name, folder in found.items() if folder not in self.homes}
+
+    def shown(self, absolute: str) -> str:
+        """A place as the skill would write it."""
+        return relative(absolute, self.folder)
+
+    @cached_property
+    def _files(self) -> list[str]:
+        try:
+            return [file.path for file in self._tree.files("**")]
+        except InputError:
+            return []
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._files:
+            found.setdefault(posixpath.basename(path).lower(), []).append(path)
+        return found
+
+    def in_other_case(self, path: str) -> str | None:
+        """The skill's file or folder whose path differs only in letter case."""
+        found = "."
+        for segment in path.lower().split("/"):
+            name = next((name for name in self._tree.listing(found) if name.lower() == segment), None)
+            if name is None:
+                return None
+            found = name if found == "." else f"{found}/{name}"
+        return found if found != path and self.has(found) else None
+
+    def deeper(self, path: str) -> str | None:
+        """The skill's file whose path ends with this one."""
+        same_name = self._by_name.get(posixpath.basename(path).lower(), ())
+        return next((file for file in same_name if file.endswith(f"/{path}")), None)
+
+    def near_miss(self, path: str) -> str | None:
+        """The skill's file of the same name in another folder, else one of a like name in the same folder."""
+        from difflib import get_close_matches
+
+        folder, name = posixpath.split(path)
+        same_name = self._by_name.get(name.lower(), ())
+        if len(same_name) == 1 and same_name[0] not in (path, self._facts.main_file):
+            return same_name[0]
+        others = sorted(self._tree.listing(folder or "."))[:_MOST_COMPARED] if not path.startswith("../") else []
+        others = [other for other in others if other not in (name, self._facts.main_file)]
+        stem = posixpath.splitext(name)[0]
+        close = [other for other in others if posixpath.splitext(other)[0] == stem]
+        close = close or get_close_matches(name, others, n=1, cutoff=0.85)
+        return posixpath.join(folder, close[0]) if close else None
+
+    def at_other_depth(self, path: str) -> str | None:
+        """What a path that starts with `../` would find with more or fewer of them."""
+        while path.startswith("../"):
+            path = path[3:]
+        found = self.find(path, (*self.homes, *self.above)) if path != ".." else None
+        return found and self.shown(found)
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _has_exact_case(folder: str, path: str) -> bool:
+    """For a path that exists. Folders are listed only where the file system ignores case."""
+    if os.access(f"{folder}/{path.swapcase()}", os.F_OK):
+        for segment in path.split("/"):
+            if segment != ".." and segment.isascii() and segment not in _names(folder):
+                return False
+            folder = f"{folder}/{segment}"
+    return True
