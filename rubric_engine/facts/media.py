@@ -1,0 +1,163 @@
+"""Videos, sounds and images, measured with PyAV. Only the file's own bytes are ever read."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BufferedReader
+from typing import TYPE_CHECKING
+
+from rubric_engine.facts.tree import OutsideError
+from rubric_engine.model import Unscored
+from rubric_engine.model.vocabulary import Record
+from rubric_engine.support.errors import InputError, missing_extra
+from rubric_engine.support.paths import is_within, relative
+
+if TYPE_CHECKING:
+    from av import VideoFrame, VideoStream
+    from av.container import InputContainer
+
+    from rubric_engine.facts.target import Facts
+
+# FFmpeg goes by content, so a playlist named final.mp4 would make it open other files and URLs. Only formats that
+# hold their own data are let through, and no protocol is.
+_SELF_CONTAINED = (
+    "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mxf,gif,apng,wav,w64,mp3,aac,ac3,flac,aiff,caf,"
+    "png_pipe,jpeg_pipe,webp_pipe,bmp_pipe,tiff_pipe"
+)
+_OPTIONS = {"format_whitelist": _SELF_CONTAINED, "protocol_whitelist": "none"}
+_STATES_ITS_LENGTH = ("mov", "matroska")
+_LFS_POINTER = b"version https://git-lfs"
+_COVER_ART = 0x400  # AV_DISPOSITION_ATTACHED_PIC
+_MISSING_SECONDS = 0.5
+_PADDING_SECONDS = 0.1
+_MICROSECONDS = 1_000_000
+_EXPORT_AGAIN = "Render or export it again, as MP4, WebM, MP3, WAV, PNG, JPEG or another common format."
+
+
+@dataclass(frozen=True)
+class Media(Record):
+    """What a player would show. A sound has a width, height and fps of 0; an image, a duration and fps of 0."""
+
+    SHAPE = "media"
+    file: str | None
+    """None for a `--video` outside the target."""
+    format: str
+    duration: float = 0
+    width: int = 0
+    height: int = 0
+    fps: float = 0
+    has_audio: bool = False
+
+    def place(self, field: str | None = None) -> tuple[str, int | None] | None:
+        return (self.file, None) if self.file else None
+
+
+def probe(facts: "Facts", path: str) -> Media:
+    """Measure a file of the target, or the run's `--video`."""
+    with opened(facts, path) as container:
+        return _measure(container, file_of(facts, path))
+
+
+def file_of(facts: "Facts", path: str) -> str | None:
+    """The file that a finding about the path points at."""
+    if path != facts.settings.video:
+        return facts.tree.normalise(path)
+    return relative(path, facts.tree.folder) if is_within(path, facts.tree.folder) else None
+
+
+def missing(facts: "Facts", path: str, error: InputError) -> Unscored:
+    """An error about a file, as the reason that a criterion cannot be scored."""
+    file = None if isinstance(error, OutsideError) else file_of(facts, path)
+    return Unscored("missing-input", f"{file or path} {error.message}", fix=error.hint, file=file)
+
+
+@contextmanager
+def reading(facts: "Facts", path: str) -> Iterator[BufferedReader]:
+    """The bytes of a regular file. Any failure to use them is `missing-input`."""
+    try:
+        location = path if path == facts.settings.video else facts.tree.resolve(path)
+        if not facts.exists(path):
+            is_video = path == facts.target.video
+            raise InputError(
+                "does not exist", "Render it, or name the video with --video." if is_video else "Create it."
+            )
+        if not os.path.isfile(location):
+            raise InputError("is not a regular file", "Name a video, a sound or an image.")
+        if not os.path.getsize(location):
+            raise InputError("is empty", _EXPORT_AGAIN)
+        # Opened by descriptor, so that it has no name from which FFmpeg could guess a format or a sequence of files.
+        with open(os.open(location, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb") as stream:
+            yield stream
+    except InputError as error:
+        raise missing(facts, path, error) from None
+    except OSError as error:
+        raise missing(facts, path, InputError(f"cannot be read: {error.strerror}", "Check its permissions.")) from None
+
+
+@contextmanager
+def opened(facts: "Facts", path: str) -> Iterator["InputContainer"]:
+    """The file, open for decoding."""
+    with reading(facts, path) as stream:
+        if stream.read(len(_LFS_POINTER)) == _LFS_POINTER:
+            raise InputError("is a Git LFS pointer, not the file itself", "Run `git lfs pull`.")
+        stream.seek(0)
+        try:
+            import av
+        except ImportError:
+            raise Unscored("error", "reading media needs PyAV", fix=missing_extra("media")) from None
+        try:
+            with av.open(stream, "r", container_options=_OPTIONS, metadata_errors="replace") as container:
+                yield container
+        except (av.FFmpegError, OSError):
+            raise _unreadable() from None
+
+
+def picture_of(container: "InputContainer") -> "VideoStream | None":
+    """The main picture stream. A sound's cover art is not one."""
+    return next((one for one in container.streams.video if not one.disposition & _COVER_ART), None)
+
+
+def shown_size(stream: "VideoStream", frame: "VideoFrame") -> tuple[int, int]:
+    """The width and height on screen: pixels need not be square, and phones store upright video on its side."""
+    width = round(frame.width * (stream.sample_aspect_ratio or 1))
+    return (frame.height, width) if frame.rotation % 180 == 90 else (width, frame.height)
+
+
+def _unreadable() -> InputError:
+    return InputError("is damaged, or is not a video, a sound or an image", _EXPORT_AGAIN)
+
+
+def _measure(container: "InputContainer", file: str | None) -> Media:
+    """One pass over the packets, of which only the first picture is decoded."""
+    kind, picture = container.format.name.partition(",")[0], picture_of(container)
+    first, pictures, has_audio = None, 0, False
+    starts: dict[int, float] = {}
+    ends: dict[int, float] = {}
+    for packet in container.demux():
+        index = packet.stream.index
+        if picture is not None and index == picture.index:
+            pictures += packet.size > 0
+            first = first or next(iter(picture.decode(packet)), None)
+        has_audio = has_audio or (packet.stream.type == "audio" and packet.size > 0)
+        if packet.pts is not None and packet.time_base is not None:
+            start, end = (float(tick * packet.time_base) for tick in (packet.pts, packet.pts + (packet.duration or 0)))
+            starts[index], ends[index] = min(start, starts.get(index, start)), max(end, ends.get(index, end))
+    if first is None and (picture is not None or not has_audio):
+        raise _unreadable()
+    last = max(ends.values(), default=0)
+    duration = last - max(0, min(starts.values(), default=0))
+    if container.duration and kind in _STATES_ITS_LENGTH:
+        duration = container.duration / _MICROSECONDS
+        if last < duration - _MISSING_SECONDS and pictures != 1:
+            raise InputError(f"is cut off: it holds {last:.1f} s of its {duration:.1f} s", _EXPORT_AGAIN)
+    if picture is None or first is None:
+        return Media(file, kind, round(duration, 3), has_audio=True)
+    width, height = shown_size(picture, first)
+    if kind.endswith("_pipe") or (pictures == 1 and not has_audio):
+        return Media(file, kind, width=width, height=height)
+    shown = ends.get(picture.index, 0) - max(0, starts.get(picture.index, 0))
+    if abs(duration - shown) < _PADDING_SECONDS:  # Encoders pad sound, which must not push 60 s over a limit of 60.
+        duration = shown
+    fps = float(picture.average_rate or (pictures / shown if shown else 0))
+    return Media(file, kind, round(duration, 3), width, height, round(fps, 3), has_audio)

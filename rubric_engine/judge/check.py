@@ -1,0 +1,69 @@
+"""A question for the judge, as a `Check`."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Protocol
+
+from rubric_engine.facts import Facts
+from rubric_engine.model import SEVERITY_RANK, CheckKind, Criterion, Outcome, Problem, Severity, Subject, Unscored
+from rubric_engine.support.wording import shorten
+
+if TYPE_CHECKING:
+    from rubric_engine.judge.reply import Judgement
+
+
+class Wording(Protocol):
+    """A criterion's own `message` or `fix`."""
+
+    def render(self, subject: Subject, **names: Any) -> str: ...
+
+
+@dataclass(frozen=True)
+class JudgeCheck:
+    """Its measure is the model's score. With no `evidence`, the main document or the video is judged."""
+
+    prompt: str
+    evidence: tuple[str, ...] = ()
+    benchmark: str | None = None
+    message: Wording | None = None
+    fix: Wording | None = None
+    kind: CheckKind = "vision"
+
+    def run(self, subject: Facts, criterion: Criterion) -> Outcome:
+        if subject.settings.judge == "off":
+            fix = "Run with --judge (`workspace eval`: without --no-vision), or with --replay for recorded answers."
+            raise Unscored("not-allowed", "it needs the judge, which is switched off", fix=fix)
+        from rubric_engine.judge.batch import judgement_of
+
+        judgement = judgement_of(subject, criterion)
+        return Outcome(
+            (*self._problems(judgement, subject, criterion), *judgement.notes), judgement.score, judgement.score
+        )
+
+    def _problems(self, judgement: "Judgement", subject: Facts, criterion: Criterion) -> list[Problem]:
+        """The bounds decide, or else the model's verdict. The worst problem is exactly as severe as that decision."""
+        breach = criterion.bar.breach(judgement.score)
+        level: Severity
+        if criterion.bar.bounded:
+            level = (breach.severity or "fail") if breach else "info"
+        else:
+            level = "info" if judgement.verdict == "pass" else judgement.verdict
+        problems = [
+            replace(one, severity=min(level, one.severity or level, key=SEVERITY_RANK.__getitem__), file=judgement.file)
+            for one in judgement.problems
+        ]
+        explained = any(one.severity == level for one in problems)
+        if level == "info" or (explained and not (breach or self.message or self.fix)):
+            return problems
+        message, fix = (text and text.render(subject, value=judgement.score) for text in (self.message, self.fix))
+        why = breach.words if breach else f"with the verdict `{judgement.verdict}`"
+        summary = Problem(
+            message or f"the judge scored it {judgement.score}, {why}",
+            fix=fix
+            or ("Deal with the judge's findings." if problems else f"Revise it against: {shorten(self.prompt, 200)}"),
+            file=judgement.file,
+            code="score",
+            severity=level,
+            key="",
+            excess=breach.excess if breach else None,
+        )
+        return [summary, *problems]

@@ -1,0 +1,125 @@
+"""A request's text and evidence, as the parts of a chat message."""
+
+import base64
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from rubric_engine.facts import Facts
+from rubric_engine.facts.media import opened, reading
+from rubric_engine.judge.evidence import NARROW_IT, Exhibit
+from rubric_engine.judge.request import Request, fences
+from rubric_engine.model import Unscored
+from rubric_engine.support.atomic import encode
+
+BODY_BYTES = 20_000_000
+"""The largest request that is sent. Google, which serves the default model, refuses more."""
+
+_IMAGE_TYPES = {"png_pipe": "image/png", "jpeg_pipe": "image/jpeg"}
+_VIDEO_TYPES = {
+    ("mov", ".mp4"): "video/mp4",
+    ("mov", ".m4v"): "video/mp4",
+    ("mov", ".mov"): "video/mov",
+    ("matroska", ".webm"): "video/webm",
+    ("mpeg", ".mpeg"): "video/mpeg",
+    ("mpeg", ".mpg"): "video/mpeg",
+}
+
+
+@dataclass
+class Content:
+    """The user's message, as it is built up."""
+
+    parts: list[dict[str, Any]] = field(default_factory=list)
+    frames: dict[str, int] = field(default_factory=dict)
+    """How many frames stand for each video that is not sent whole."""
+    media_bytes: int = 0
+
+    @property
+    def has_video(self) -> bool:
+        return any(part["type"] == "video_url" for part in self.parts)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part.get("text", "") for part in self.parts)
+
+    @property
+    def message(self) -> str | list[dict[str, Any]]:
+        """Plain text where that is all there is, since some services take nothing else."""
+        return self.text if len(self.parts) == 1 else self.parts
+
+    def say(self, text: str) -> None:
+        text = encode(text).decode()
+        if self.parts and self.parts[-1]["type"] == "text":
+            self.parts[-1]["text"] += f"\n{text}"
+        else:
+            self.parts.append({"type": "text", "text": text})
+
+    def attach(self, kind: str, media_type: str, data: bytes) -> None:
+        url = f"data:{media_type};base64,{base64.b64encode(data).decode()}"
+        self.parts.append({"type": kind, kind: {"url": url}})
+        self.media_bytes += len(url)
+
+    def has_room(self, size: int) -> bool:
+        return self.media_bytes + size * 4 / 3 < BODY_BYTES
+
+
+def too_large() -> Unscored:
+    return Unscored("error", f"the evidence makes a request of over {BODY_BYTES:,} bytes", fix=NARROW_IT)
+
+
+def compose(facts: Facts, request: Request, *, whole_videos: bool, most_frames: int) -> Content:
+    """With `whole_videos`, a video goes as it is if it fits and its format is one that OpenRouter takes."""
+    content = Content()
+    content.say(request.opening)
+    for exhibit in request.exhibits:
+        begin, end = fences(exhibit)
+        content.say(f"\n{begin}")
+        if exhibit.kind == "text":
+            content.say(exhibit.text)
+        elif exhibit.kind == "image" and not facts.media(exhibit.path).duration:
+            _add_image(content, facts, exhibit)
+        else:
+            suffix = os.path.splitext(exhibit.path)[1].lower()
+            media_type = _VIDEO_TYPES.get((facts.media(exhibit.path).format, suffix)) if whole_videos else None
+            if not (media_type and _add_whole(content, facts, exhibit, "video_url", media_type)):
+                _add_frames(content, facts, exhibit, most_frames)
+        content.say(end)
+        if not content.has_room(0):
+            raise too_large()
+    content.say(f"\n{request.closing}")
+    return content
+
+
+def _add_whole(content: Content, facts: Facts, exhibit: Exhibit, kind: str, media_type: str) -> bool:
+    """Attach the file's own bytes, if they fit."""
+    with reading(facts, exhibit.path) as stream:
+        fits = content.has_room(os.fstat(stream.fileno()).st_size)
+        if fits:
+            content.attach(kind, media_type, stream.read())
+    return fits
+
+
+def _add_image(content: Content, facts: Facts, exhibit: Exhibit) -> None:
+    from rubric_engine.judge.frames import as_png
+
+    media_type = _IMAGE_TYPES.get(facts.media(exhibit.path).format)
+    if media_type is None:
+        with opened(facts, exhibit.path) as container:
+            content.attach("image_url", "image/png", as_png(container))
+    elif not _add_whole(content, facts, exhibit, "image_url", media_type):
+        raise too_large()
+
+
+def _add_frames(content: Content, facts: Facts, exhibit: Exhibit, most: int) -> None:
+    from rubric_engine.judge.frames import sample
+
+    media = facts.media(exhibit.path)
+    with opened(facts, exhibit.path) as container:
+        stills = sample(container, media, most)
+    sound = "Its sound is not included" if media.has_audio else "It has no sound"
+    content.say(f"A video of {media.duration:.2f} s at {media.width}x{media.height}, as sampled frames. {sound}.")
+    for still in stills:
+        content.say(f"Frame at {still.seconds:.2f} s:")
+        content.attach("image_url", "image/jpeg", still.jpeg)
+    content.frames[exhibit.name] = len(stills)

@@ -1,0 +1,96 @@
+"""Which files a question is about. Nothing here decodes media, so replaying needs no extra."""
+
+import hashlib
+import posixpath
+import unicodedata
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from rubric_engine.facts import Facts
+from rubric_engine.facts.media import file_of, reading
+from rubric_engine.facts.target import DEFAULT_VIDEO
+from rubric_engine.model import Unscored
+from rubric_engine.support import limits
+from rubric_engine.support.atomic import encode
+from rubric_engine.support.errors import InputError
+from rubric_engine.support.globs import compile_glob
+from rubric_engine.support.text import NotTextError
+from rubric_engine.support.wording import listed
+
+FILES = 200
+TEXT_CHARACTERS = 2 * limits.MIB
+NARROW_IT = "Name fewer or smaller files in the criterion's `evidence`."
+
+_VIDEOS = {".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".mpeg", ".mpg"}
+_IMAGES = {".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff"}
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """One file that the model is shown."""
+
+    name: str
+    """What the model calls it. It is the same wherever the target is checked out."""
+    kind: Literal["text", "image", "video"]
+    sha256: str
+    path: str
+    """What `Facts` calls it."""
+    file: str | None
+    """What a finding calls it."""
+    text: str = ""
+
+
+def gather(facts: Facts, globs: tuple[str, ...]) -> tuple[Exhibit, ...]:
+    """All of a criterion's evidence, or `Unscored`: the model never sees only a part of it."""
+    paths = _matching(facts, globs) if globs else _default(facts)
+    if len(paths) > FILES:
+        raise Unscored("error", f"the evidence is {len(paths):,} files, over the limit of {FILES}", fix=NARROW_IT)
+    exhibits, characters = [], 0
+    for path in paths:
+        exhibits.append(facts.once(("exhibit", path), partial(_exhibit, facts, path)))
+        if (characters := characters + len(exhibits[-1].text)) > TEXT_CHARACTERS:
+            raise Unscored("error", f"the evidence is over the limit of {TEXT_CHARACTERS:,} characters", fix=NARROW_IT)
+    return tuple(exhibits)
+
+
+def _default(facts: Facts) -> list[str]:
+    if facts.main_file is None:
+        return [facts.target.video]
+    return [facts.main_file, facts.settings.video] if facts.settings.video else [facts.main_file]
+
+
+def _matching(facts: Facts, globs: tuple[str, ...]) -> list[str]:
+    """A plain path has to exist. A wildcard may match nothing, so long as there is some evidence."""
+    paths: list[str] = []
+    for glob in globs:
+        pattern = compile_glob(glob)
+        found = [file.path for file in facts.files(glob)] or ([pattern.prefix] if pattern.is_literal else [])
+        if facts.settings.video and pattern.matches(DEFAULT_VIDEO):
+            found = [facts.settings.video, *(path for path in found if path != DEFAULT_VIDEO)]
+        paths += found
+    if not paths:
+        message = f"there is no evidence: no file matches {listed((f'`{glob}`' for glob in globs), 'or')}"
+        raise Unscored("missing-input", message, fix="Add the files, or correct the criterion's `evidence`.")
+    return list(dict.fromkeys(paths))
+
+
+def _exhibit(facts: Facts, path: str) -> Exhibit:
+    suffix, is_the_video = posixpath.splitext(path)[1].lower(), path == facts.target.video
+    name = DEFAULT_VIDEO if is_the_video else unicodedata.normalize("NFC", path)
+    if is_the_video or suffix in _VIDEOS or suffix in _IMAGES:
+        with reading(facts, path) as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        return Exhibit(
+            name, "video" if is_the_video or suffix in _VIDEOS else "image", digest, path, file_of(facts, path)
+        )
+    try:
+        text = facts.tree.read(path).text
+    except InputError as error:
+        fix = (
+            "Make `evidence` match only text files, images and videos."
+            if isinstance(error, NotTextError)
+            else error.hint
+        )
+        raise Unscored("missing-input", f"{path} {error.message}", fix=fix, file=path, line=error.line) from None
+    return Exhibit(name, "text", hashlib.sha256(encode(text)).hexdigest(), path, path, text)

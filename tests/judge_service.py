@@ -1,0 +1,129 @@
+"""An OpenAI-compatible service on loopback, which plays the replies that a test queues.
+
+    from judge_service import answer, entry, failure, service  # `service` is a fixture
+
+    service.play(failure(429, retry_after=0), answer({"pacing": entry(40, "fail", "The opening drags.")}))
+
+With nothing queued, it passes every criterion that it is asked about.
+"""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, NamedTuple
+
+import pytest
+
+USAGE = {"prompt_tokens": 1200, "completion_tokens": 80, "total_tokens": 1280, "cost": 0.0042}
+
+
+class Reply(NamedTuple):
+    """`body` is JSON data, or bytes. A status of 0 drops the connection, and -1 never answers."""
+
+    status: int
+    body: Any = b""
+    headers: tuple = ()
+
+
+class Request(NamedTuple):
+    path: str
+    headers: dict
+    body: dict
+    size: int
+
+    def parts(self, kind):
+        """The content parts of one type: `text`, `image_url` or `video_url`."""
+        content = self.body["messages"][-1]["content"]
+        parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        return [part[kind] for part in parts if part["type"] == kind]
+
+    @property
+    def text(self):
+        return "\n".join(self.parts("text"))
+
+    @property
+    def criteria(self):
+        """The ids that it asks about."""
+        return json.loads(re.findall(r"^Reply with one JSON object whose keys are (\[.*\])\.$", self.text, re.M)[-1])
+
+
+def entry(score=90, verdict="pass", *messages):
+    """One criterion's part of an answer, with a finding for each message."""
+    severity = "info" if verdict == "pass" else verdict
+    findings = [{"message": message, "severity": severity, "fixHint": "Cut it again."} for message in messages]
+    return {"score": score, "verdict": verdict, "findings": findings}
+
+
+def answer(content, *, finish_reason="stop", usage=USAGE, **choice):
+    """A 200 whose message is the text, or the entries as JSON."""
+    message = {"role": "assistant", "content": json.dumps(content) if isinstance(content, dict) else content}
+    choices = [{"index": 0, "message": message, "finish_reason": finish_reason, **choice}]
+    return Reply(200, {"id": "1", "object": "chat.completion", "choices": choices, "usage": usage})
+
+
+def failure(status, message="It went wrong.", *, retry_after=None):
+    """An error. With a status of 200, it is one that the provider met after the reply had begun."""
+    headers = () if retry_after is None else (("Retry-After", str(retry_after)),)
+    return Reply(status, {"error": {"code": 502 if status == 200 else status, "message": message}}, headers)
+
+
+class JudgeService(ThreadingHTTPServer):
+    """Serves while it is used as a context manager. `requests` is what it has been sent."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests = []
+        self.queue = []
+        self.closing = threading.Event()
+
+    def play(self, *replies):
+        self.queue.extend(replies)
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        data = self.rfile.read(int(self.headers["Content-Length"]))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        self._reply(Request(self.path, headers, json.loads(data), len(data)))
+
+    def do_GET(self):
+        self.server.requests.append(Request(self.path, {}, {}, 0))
+        self.send_error(404)
+
+    def _reply(self, request):
+        self.server.requests.append(request)
+        queue = self.server.queue
+        status, body, headers = queue.pop(0) if queue else answer(dict.fromkeys(request.criteria, entry()))
+        if status < 0:
+            self.server.closing.wait()
+        if status <= 0:
+            return
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in (("Content-Type", "application/json"), ("Content-Length", len(data)), *headers):
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def service(monkeypatch):
+    """A running service that the judge is pointed at, in this process and in those that it starts."""
+    with JudgeService() as running:
+        monkeypatch.setenv("RUBRIC_JUDGE_URL", running.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield running
