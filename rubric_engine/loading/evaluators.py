@@ -1,0 +1,179 @@
+"""ralphy's `evaluators.json`, as a rubric document. Nothing after this module knows that format."""
+
+import difflib
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rubric_engine.support import limits
+from rubric_engine.support.bounded_yaml import DataPath, Parsed, Span, parse_yaml
+from rubric_engine.support.errors import Diagnostic, InputError, RubricError
+from rubric_engine.support.paths import display, is_within, repository_root
+from rubric_engine.support.resources import data_folder, load_schema
+from rubric_engine.support.schemas import Schema, Violation, dotted
+from rubric_engine.support.text import read_text
+from rubric_engine.validators.registry import BrokenPluginError, find_validator
+
+STYLE_FILE = "STYLE_LOCK.md"
+_PENALTIES = {"fail": 18, "warn": 6, "info": 1}
+_NO_VALIDATOR = "(no validatorId)"
+_TYPO_LIKENESS = 0.88
+_TOP = Span(1, 1, 1, 1)
+
+
+def translate(parsed: Parsed, file: Path) -> Parsed:
+    """The rubric in an `evaluators.json`, or under `evaluators` in a `workspace.json`, with that file's positions."""
+    base: DataPath = ()
+    source = parsed.value
+    if file.name == "workspace.json":
+        if not isinstance(source, dict) or "evaluators" not in source:
+            hint = "Add rubric.yaml or evaluators.json beside it, or an `evaluators` key to it."
+            raise RubricError([Diagnostic("no rubric configured", hint, display(file))])
+        base, source = ("evaluators",), source["evaluators"]
+
+    repeated = [path[len(base) :] for path, _ in parsed.duplicates if path[: len(base)] == base]
+    problems = [Violation(path, f"the key `{dotted(path)}` is repeated", "Keep one.", True) for path in repeated]
+    problems += Schema(load_schema("evaluators")).violations(source, "the rubric")
+    if not problems:
+        translation = _Translation(Path(os.path.abspath(file)).parent)
+        document = translation.rubric(source)
+        if not (problems := translation.problems):
+            return Parsed(document, dict(_spans(document, (), base, translation.sources, parsed, base)))
+    raise RubricError(_diagnostics(problems, parsed, base, file))
+
+
+class _Translation:
+    """Builds the document, noting in `sources` where each part that changed its name or place came from."""
+
+    def __init__(self, workspace: Path) -> None:
+        self._workspace = workspace
+        self.sources: dict[DataPath, DataPath] = {}
+        self.problems: list[Violation] = []
+
+    def rubric(self, source: Mapping[str, Any]) -> dict[str, Any]:
+        self._refuse_typos(source, load_schema("evaluators")["properties"], ())
+        criteria = source.get("criteria", [])
+        if not criteria:
+            message = "no rubric configured: there are no criteria"
+            self.problems.append(Violation(("criteria",), message, "Add at least one entry to `criteria`."))
+        document = {
+            "version": 1,
+            "name": self._workspace.name or "workspace",
+            "targets": ["projects/*"],
+            "penalties": dict(_PENALTIES),
+            "criteria": [self._criterion(entry, ("criteria", index)) for index, entry in enumerate(criteria)],
+        }
+        if "benchmarks" in source:
+            document["benchmarks"] = source["benchmarks"]
+        if stages := self._stages(source.get("stageGates", [])):
+            document["stages"] = stages
+        if os.path.lexists(self._workspace / STYLE_FILE) and self._text_of(STYLE_FILE, ()).strip():
+            document["style"] = STYLE_FILE
+        return document
+
+    def _criterion(self, entry: Mapping[str, Any], at: DataPath) -> dict[str, Any]:
+        self._refuse_typos(entry, load_schema("evaluators")["$defs"]["criterion"]["properties"], at)
+        criterion = {key: entry[key] for key in ("label", "category", "severity") if entry.get(key)}
+        criterion |= {"id": entry["id"], "x-threshold": entry.get("threshold", {})}
+        if entry["check"] == "vision":
+            return criterion | {"judge": self._question(entry, at)}
+        self.sources[*at, "validator"] = (*at, "validatorId")
+        self.sources[*at, "with"] = (*at, "threshold")
+        criterion["validator"] = entry.get("validatorId") or _NO_VALIDATOR
+        if isinstance(threshold := entry.get("threshold"), dict):
+            criterion["with"] = self._options(criterion["validator"], threshold, (*at, "threshold"))
+        return criterion
+
+    def _options(self, validator_id: str, threshold: dict[str, Any], at: DataPath) -> dict[str, Any]:
+        """The keys of a threshold that the validator reads. People keep notes in the others."""
+        try:
+            validator = find_validator(validator_id)
+        except BrokenPluginError:  # The criterion will say so when it runs.
+            validator = None
+        if validator is None:
+            return {}
+        known = validator.schema["properties"]
+        self._refuse_typos(threshold, known, at)
+        return {key: value for key, value in threshold.items() if key in known}
+
+    def _question(self, entry: Mapping[str, Any], at: DataPath) -> dict[str, Any]:
+        for ours, theirs in (("prompt", "rubricPrompt"), ("file", "rubricFile"), ("benchmark", "benchmarkRef")):
+            self.sources[*at, "judge", ours] = (*at, theirs)
+        question = {"benchmark": entry["benchmarkRef"]} if entry.get("benchmarkRef") else {}
+        if entry.get("rubricPrompt", "").strip():
+            return question | {"prompt": entry["rubricPrompt"]}
+        if (file := entry.get("rubricFile")) and self._text_of(file, (*at, "rubricFile")).strip():
+            return question | {"file": os.path.relpath(self._workspace / file, self._workspace).replace(os.sep, "/")}
+        built_in = _vision_rubrics().get(entry.get("validatorId", ""))
+        return question | {"prompt": built_in or entry["label"].strip() or entry["id"]}
+
+    def _text_of(self, name: str, at: DataPath) -> str:
+        """The text of a file that would be sent to the judge, which must be one of the workspace's own."""
+        try:
+            if "\0" in name or not self._is_own(os.path.normpath(self._workspace / name)):
+                hint = "Its text is sent to the judge, so copy it to an ordinary file in the workspace."
+                raise InputError("is hidden, or outside the workspace", hint)
+            return read_text(self._workspace / name, limits.RUBRIC_BYTES).text
+        except InputError as error:
+            self.problems.append(Violation(at, f"{name} {error.message}", error.hint))
+            return ""
+
+    def _is_own(self, path: str) -> bool:
+        real, workspace = os.path.realpath(path), Path(os.path.realpath(self._workspace))
+        hidden = os.path.basename(real).startswith(".") or ".git" in Path(real).parts
+        leads_out = not is_within(real, repository_root(workspace) or workspace)
+        return is_within(path, self._workspace) and not leads_out and not hidden
+
+    def _stages(self, gates: list[dict[str, Any]]) -> dict[str, list[str]]:
+        """Gates of one name make one stage."""
+        stages: dict[str, list[str]] = {}
+        for number, gate in enumerate(gates):
+            for index, criterion in enumerate(gate["criteria"]):
+                name = gate["stage"]
+                stage = stages.setdefault(name, [])
+                self.sources.setdefault(("stages", name), ("stageGates", number, "criteria"))
+                if criterion not in stage:
+                    self.sources["stages", name, len(stage)] = ("stageGates", number, "criteria", index)
+                    stage.append(criterion)
+        return stages
+
+    def _refuse_typos(self, keys: Collection[str], known: Iterable[str], at: DataPath) -> None:
+        """Unknown keys are allowed in this format, but one that is nearly a known key would weaken the bar unseen."""
+        unused = {name.lower(): name for name in known if name not in keys}
+        for key in set(keys).difference(known):
+            if near := difflib.get_close_matches(key.lower()[:100], unused, n=1, cutoff=_TYPO_LIKENESS):
+                hint = f"Did you mean `{unused[near[0]]}`?"
+                self.problems.append(Violation((*at, key), f"unknown key `{key}`", hint, at_key=True))
+
+
+@cache
+def _vision_rubrics() -> dict[str, str]:
+    """The questions of `builtin:branching-video`, by id."""
+    rubric = parse_yaml(read_text(data_folder("rubrics") / "branching-video.yaml").text).value
+    return {criterion["id"]: criterion["judge"] for criterion in rubric["criteria"] if "judge" in criterion}
+
+
+def _spans(
+    value: Any, path: DataPath, source: DataPath, moved: Mapping[DataPath, DataPath], parsed: Parsed, base: DataPath
+) -> Iterator[tuple[DataPath, Span]]:
+    """The position in the JSON of each entry of the document."""
+    source = (*base, *moved[path]) if path in moved else source
+    yield path, parsed.nearest(source) or _TOP
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _spans(item, (*path, key), (*source, key), moved, parsed, base)
+
+
+def _diagnostics(problems: Iterable[Violation], parsed: Parsed, base: DataPath, file: Path) -> list[Diagnostic]:
+    try:
+        lines = dict(enumerate(read_text(file).text.split("\n"), 1))
+    except InputError:
+        lines = {}
+    found = []
+    for problem in problems:
+        span = parsed.nearest((*base, *problem.path)) or _TOP
+        line, column = (span.line, span.column) if problem.at_key else (span.value_line, span.value_column)
+        found.append(Diagnostic(problem.message, problem.hint, display(file), line, column, lines.get(line)))
+    return sorted(found, key=lambda diagnostic: (diagnostic.line, diagnostic.column))
