@@ -1,0 +1,168 @@
+"""Append-only saving. The newest scorecard and report have the plain names, and earlier pairs are numbered from 1.
+
+A save takes a lock, writes both files to a draft folder, and commits by renaming that folder. Only links and renames
+follow, in an order that can be resumed, so whoever takes the lock next finishes a save that was cut short. Meanwhile
+no file is partly written, and a report never sits beside another run's scorecard.
+"""
+
+import contextlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from rubric_engine.support.atomic import encode
+from rubric_engine.support.errors import RubricError
+from rubric_engine.support.paths import display
+
+_NAME = re.compile(r"workspace-eval(?:\.v([0-9]+))?\.json|workspace-eval-report(?:\.v([0-9]+))?\.md")
+_DESK = Path(".rubric", "saving")
+_DRAFT, _TO_APPEND, _TO_OVERWRITE = "draft", "append", "overwrite"
+_LOCK_SECONDS = 60
+
+
+class Pair(NamedTuple):
+    """The two files of one run. The newest has no version."""
+
+    scorecard: Path
+    report: Path
+    version: int | None = None
+
+    @classmethod
+    def at(cls, folder: Path, version: int | None = None) -> "Pair":
+        mark = "" if version is None else f".v{version}"
+        return cls(folder / f"workspace-eval{mark}.json", folder / f"workspace-eval-report{mark}.md", version)
+
+
+class Saved(NamedTuple):
+    """Where a run went, and where the one before it now is."""
+
+    files: Pair
+    archived: Pair | None
+
+
+def is_saved_name(name: str) -> bool:
+    return _NAME.fullmatch(name) is not None
+
+
+def save(folder: Path, scorecard: str, report: str, *, overwrite: bool = False) -> Saved:
+    """Make these texts the newest pair. The pair that was newest is archived, unless `overwrite` drops it."""
+    try:
+        with _locked(folder) as desk:
+            _resume(folder)
+            draft = Pair.at(desk / _DRAFT)
+            try:
+                (desk / _DRAFT).mkdir()
+                _write(draft.scorecard, scorecard)
+                _write(draft.report, report)
+                _sync(desk / _DRAFT)
+                os.rename(desk / _DRAFT, desk / (_TO_OVERWRITE if overwrite else _TO_APPEND))
+                _sync(desk)
+            finally:
+                shutil.rmtree(desk / _DRAFT, ignore_errors=True)
+            return Saved(Pair.at(folder), _resume(folder))
+    except OSError as error:
+        hint = "Earlier scorecards are safe. Check the folder's permissions and free space, then run the command again."
+        raise RubricError(f"cannot save the scorecard in {display(folder)}: {error.strerror}", hint) from None
+
+
+@contextlib.contextmanager
+def saved_pairs(folder: Path) -> Iterator[list[Pair]]:
+    """Each run that has a scorecard, oldest first. No save moves them until the block ends."""
+    with contextlib.ExitStack() as stack:
+        if (folder / _DESK).is_dir():
+            with contextlib.suppress(OSError):  # A folder that we cannot write to can still be read.
+                stack.enter_context(_locked(folder))
+                _resume(folder)
+        pairs = [Pair.at(folder, version) for version in (*_versions(folder), None)]
+        yield [pair for pair in pairs if os.path.lexists(pair.scorecard)]
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[Path]:
+    """The folder for saves in progress, with its lock held. The system drops the lock if the process dies."""
+    from filelock import FileLock, Timeout
+
+    desk = folder / _DESK
+    for place in (desk.parent, desk, desk / _DRAFT, desk / _TO_APPEND, desk / _TO_OVERWRITE):
+        if place.is_symlink():
+            raise RubricError(f"{display(place)} is a link, so nothing is saved through it", "Delete the link.")
+    desk.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(desk / "lock", timeout=_LOCK_SECONDS):
+            if not os.path.lexists(desk / ".gitignore"):
+                _write(desk / ".gitignore", "*\n")
+            yield desk
+    except Timeout:
+        message = f"another run has been saving in {display(folder)} for {_LOCK_SECONDS} s"
+        raise RubricError(message, "Let it finish or stop it, then run the command again.") from None
+
+
+def _resume(folder: Path) -> Pair | None:
+    """Drop a draft that was never committed, and put a committed one in place. It gives the pair that it archived."""
+    desk, newest, archived = folder / _DESK, Pair.at(folder), None
+    shutil.rmtree(desk / _DRAFT, ignore_errors=True)
+    for committed in (desk / _TO_APPEND, desk / _TO_OVERWRITE):
+        if not committed.is_dir():
+            continue
+        new = Pair.at(committed)
+        if new.scorecard.exists():  # Until it has moved, the plain names belong to the run before.
+            if committed.name == _TO_APPEND:
+                archived = _archive(folder)
+            else:
+                newest.report.unlink(missing_ok=True)
+            _sync(folder)
+            os.replace(new.scorecard, newest.scorecard)
+        if new.report.exists() and not os.path.lexists(newest.report):
+            os.replace(new.report, newest.report)
+        _sync(folder)
+        shutil.rmtree(committed)
+    return archived
+
+
+def _archive(folder: Path) -> Pair | None:
+    """Give the newest pair the next number, or the last one if that is where it was going when it was stopped."""
+    newest = Pair.at(folder)
+    has_scorecard, has_report = os.path.lexists(newest.scorecard), os.path.lexists(newest.report)
+    if not has_scorecard and not has_report:
+        return None
+    last = max(_versions(folder), default=0)
+    archived = Pair.at(folder, last)
+    begun = os.path.lexists(archived.scorecard) and (
+        not has_scorecard or os.path.samestat(newest.scorecard.lstat(), archived.scorecard.lstat())
+    )
+    if not begun or (has_report and os.path.lexists(archived.report)):
+        archived = Pair.at(folder, last + 1)
+        if has_scorecard:
+            try:  # With a link, the plain name is never missing for someone who reads it without the lock.
+                os.link(newest.scorecard, archived.scorecard, follow_symlinks=False)
+            except (OSError, NotImplementedError):
+                os.rename(newest.scorecard, archived.scorecard)
+    if has_report:
+        os.rename(newest.report, archived.report)
+    return archived
+
+
+def _versions(folder: Path) -> list[int]:
+    """The numbers in use by either kind of file."""
+    matches = filter(None, map(_NAME.fullmatch, os.listdir(folder)))
+    return sorted({int(number) for match in matches if (number := match[1] or match[2])})
+
+
+def _write(path: Path, text: str) -> None:
+    with path.open("xb") as stream:
+        stream.write(encode(text))
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def _sync(folder: Path) -> None:
+    """Make the folder's entries last through a power cut, on systems that can."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
