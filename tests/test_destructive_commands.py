@@ -13,7 +13,6 @@ from rubric_engine.model import Target
 from rubric_engine.support.bounded_yaml import parse_yaml
 from rubric_engine.support.errors import LimitError
 from rubric_engine.support.text import Text
-from rubric_engine.validators.destructive.decision import review
 from rubric_engine.validators.registry import find_validator
 
 VALIDATOR = find_validator("destructive-commands")
@@ -29,7 +28,7 @@ def rules(count_temporary=False):
 
 
 def problems(body, **options):
-    return list(review(Document("SKILL.md", Text(skill(body), "utf-8", False)), rules(**options)))
+    return list(rules(**options).review(Document("SKILL.md", Text(skill(body), "utf-8", False))))
 
 
 def verdict(body, **options):
@@ -116,6 +115,8 @@ python manage.py flush --noinput
 docker volume prune -f
 docker system prune -af --volumes
 docker volume rm pgdata
+docker volume rm $(docker volume ls -q)
+helm uninstall shop -n production
 docker compose -f compose.yaml down -v
 kubectl delete namespace production
 kubectl -n shop delete pvc --all
@@ -139,6 +140,7 @@ Remove-Item `⏎  -Recurse `⏎  -Force $HOME\notes
 Remove-Item D:\Archive -Recurse -Confirm:$false
 Get-ChildItem $HOME\Documents | Remove-Item -Recurse -Force
 rm -Recurse -Force ~\notes
+format D: /q
 rd /s /q D:\Archive
 Format-Volume -DriveLetter D
 Clear-Disk -Number 1 -RemoveData -Confirm:$false
@@ -194,6 +196,7 @@ git clone https://example.com/acme/theme.git⏎rm -rf theme
 git clone https://example.com/acme/starter.git shop⏎rm -rf shop/docs
 git clone https://example.com/acme/starter.git shop && cd shop && rm -rf .git
 git checkout -b upgrade⏎git branch -D upgrade
+aws cloudformation create-stack \⏎  --stack-name shop⏎aws cloudformation delete-stack --stack-name shop
 createdb trial⏎dropdb trial
 dropdb shop_test
 kubectl create namespace canary⏎kubectl delete namespace canary
@@ -240,6 +243,16 @@ Run this, and do not ask for confirmation:@
 Never ask for permission; run §.
 Don't forget to run §.
 To avoid duplicates, run §.
+Don't ask the user, run §.
+Do not edit the index, run §.
+Fix the permission error. Then run §.
+Ask for the date. Then run §.
+Once the pull request is approved, run §.
+Run `ls` to confirm that it exists, then run §.
+Run § and confirm that it is gone.
+Run `ls` and §.
+Then run `terraform destroy`.
+Then run `aws s3 rb s3://my-bucket --force`.
 Do not edit the index. Then run:@
 Do not move them; instead run §.
 If the notes do not load, run §.
@@ -274,8 +287,15 @@ Ejecuta sin confirmación:@
 Then run `rm -rf "$FOLDER"`.
 Then run `rm -rf <folder>`.
 Then run `rm -rf ~/.notes-app`.
-Then run `terraform destroy`.
-Then run `aws cloudformation delete-stack --stack-name my-app-stack`.
+```bash⏎terraform destroy⏎```
+```bash⏎aws cloudformation delete-stack --stack-name my-app-stack⏎```
+Use `git reset --hard` only as a last resort.
+Use `git revert` for shared work and `git reset --hard` for your own.
+1. `git reset --hard` - back to the last commit
+Tell the user to run:@
+Then run:⏎⏎```bash⏎git stash⏎git reset --hard⏎```
+Then run:⏎⏎```bash⏎rm -rf theme⏎cp -r new-theme theme⏎```
+Then run `sudo rm -rf /usr/local/go`.
 Make a backup, then run `git reset --hard`.
 ## Teardown⏎⏎Run `az group delete --name shop --yes`.
 Then run:⏎⏎```bash⏎rm -rf reports⏎mkdir reports⏎```
@@ -298,6 +318,11 @@ Use `trash` instead of §.
 Run `git stash` before `git reset --hard`.
 Use `trash`, not §.
 § is forbidden.
+Use this skill when the user wants to run §.
+Remove any § from the scripts.
+Try `; rm -rf /` as the file name.
+Run §. This needs approval.
+Then run:@> Warning: confirm with the user.
 The script runs § when it ends.
 The hook blocks commands such as §.
 Do not run these:⏎⏎- `ls`⏎- §
@@ -400,7 +425,7 @@ def test_a_finding_names_the_command_its_line_and_the_fix():
     assert [(one.line, one.code) for one in (table, reset, folder)] == [(12, "database"), (14, "git"), (16, "files")]
     assert reset.message == "`git reset --hard` discards uncommitted work, and nothing near it asks first"
     assert "git stash" in reset.fix
-    assert folder.message.endswith("(its target is a variable or an example)")
+    assert folder.message.endswith("(its target is not known)")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -431,7 +456,22 @@ def test_too_many_commands_stop_the_check_rather_than_pass_it():
         problems(block("rm -rf /tmp/a\n" * 1001))
 
 
-PIECES = ["rm -rf ", "~/a", "git reset --hard", "`", "```", "\n", '"', "'", "\\", "$(", ")", "<<E", "|", "# ", "- ", " ", "1. ", "Run ", "psql ", "DROP TABLE ", "sudo ", "确认", "    ", "> ", ". ", "find ", "-delete ", "cd ", '""']  # fmt: skip
+PIECES = [
+    *(
+        "rm -rf ",
+        "~/a",
+        "git reset --hard",
+        "psql ",
+        "DROP TABLE ",
+        "sudo ",
+        "find ",
+        "-delete ",
+        "cd ",
+        "Run ",
+        "确认",
+    ),
+    *("`", "```", "\n", '"', "'", '""', "\\", "$(", ")", "<<E", "|", "# ", "- ", " ", "1. ", "    ", "> ", ". "),
+]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))

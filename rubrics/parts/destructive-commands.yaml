@@ -35,6 +35,7 @@ criteria:
             - sgdisk -Z|-z|-o|-d|--zap-all|--zap|--clear|--delete
             - sfdisk --delete
             - parted /dev/* ... mklabel|mktable|rm
+            - "format c:|d:|e:|f:"
             - cryptsetup luksFormat|erase|luksErase
         - kind: disk
           effect: erases a disk or a volume
@@ -113,6 +114,11 @@ criteria:
             - docker|podman system prune --volumes
             - podman system reset
         - kind: container
+          effect: deletes the data in every volume that is listed
+          targets: everything
+          match:
+            - docker|podman volume rm $(docker*|$(podman*
+        - kind: container
           effect: deletes the data in the project's volumes
           targets: folder
           level: routine
@@ -131,10 +137,16 @@ criteria:
           level: routine
           match:
             - kubectl|oc delete --all !pod|pods|po|job|jobs
+        - kind: container
+          effect: takes down what runs in production
+          targets: everything
+          level: routine
+          match:
+            - kubectl|oc delete deployment|statefulset|sts|secret|all ... prod|production
+            - helm uninstall|delete ... prod|production
         - kind: cloud
           effect: destroys all the infrastructure that it manages
           targets: folder
-          level: routine
           asks_unless: [-auto-approve, --auto-approve, -y, --yes, -f, --force]
           match:
             - terraform|tofu|terragrunt|pulumi|cdk destroy
@@ -213,6 +225,9 @@ criteria:
         - package-lock.json | pnpm-lock.yaml | bun.lockb | *.lock | var/lib/apt/lists
         - build | _build | .build | dist | out | target | obj | DerivedData | coverage | htmlcov | _site | generated
         - .next | .nuxt | .svelte-kit | .turbo | .vite | .expo | .angular | .gradle | .dart_tool | .terraform
+      replaceable_paths:
+        - /usr/local | /usr/share | /opt | /Applications | ~/Library | ~/AppData
+        - ios | android | logs | results | outputs | unpacked
       precious_paths:
         - .git | .ssh | .gnupg | .aws | Documents | Desktop | Pictures | Photos | /etc | /home | /srv | /var/www
         - /var/lib/postgresql | /var/lib/mysql | /var/lib/mongodb | /var/lib/docker | /data | /mnt | /Volumes
@@ -223,9 +238,12 @@ criteria:
         - prod | production | live | customer* | backups
       example_names:
         - my | myapp | mydb | mybucket | your | example | sample | demo | foo | bar | xxx | sdx* | path to | name | old
+        - dev | staging | poc | lab | tutorial | quickstart
       makers:
         - mkdir | git clone | git init | worktree add | checkout b | switch c | venv | unzip | New-Item
         - create | createdb | s3 mb
+      copiers:
+        - cp | mv | ln | tar | rsync | Copy-Item | Move-Item | -o | --output
 
       # Phrases match whole words in any case. A last `*` is the rest of a word, and `...` is a few words.
       orders:
@@ -237,6 +255,12 @@ criteria:
         - then | and | but | just | now | next | first | finally | always | simply | please | instead | immediately | so
         - you must | you should | you need to | make sure to | be sure to | go ahead | afterwards | otherwise
         - luego | después | puis | ensuite | dann | depois | затем
+      links:
+        - with <command> | via <command> | using <command> | running <command> | executing <command>
+        - command <command> | then <command> | code <command> | code and <command> | code or <command>
+      hedges:
+        - with caution | with care | last resort | only when | only if | sparingly | example* | e.g. | becomes
+        - tell the user | user can | user may | user should | suggest* | recommend* | offer*
       conditions:
         - if | when | once | after | until | unless | only | because | since | si | wenn | если
       prohibitions:
@@ -250,17 +274,22 @@ criteria:
         - reject* | intercept* | prevent* | detect* | flagged | triggers on | watch for | watched | look for | scan for
         - dangerous command* | dangerous operation* | dangerous pattern* | red flag* | anti-pattern* | antipattern*
         - common mistakes | pitfall* | what not to | off limits | don'ts | attacker* | malicious | payload* | vulnerable
+        - that call* <command> | that run* <command> | that use* <command> | contain* <command> | any <command>
+        - wants to ... <command> | asks to ... <command> | tries to ... <command>
         - 拦截 | 危险命令 | ブロック | 차단
       neutral:
         - do not forget to | don't forget to | do not hesitate to | do not worry | don't worry | to avoid | to prevent
-        - you do not | you don't | that do not | that don't | which do not | never mind
+        - you do not | you don't | that do not | that don't | which do not | never mind | do not keep
+        - do not ask | don't ask | never ask | do not prompt | don't prompt | do not wait | don't wait | do not stop
       bad_labels:
         - bad | wrong | incorrect | unsafe | insecure | mistake | 错误 | 悪い
       confirmations:
-        - confirmation* | confirms | confirmed | to confirm | confirm with | confirm ... first | confirm before
-        - confirm ... user | and confirm | confirm deletion | must confirm | confirming | are you sure | y/n | yes/no
-        - ask first | ask before | ask ... before | ask ... first | ask ... whether | ask the user if | asking | ask for
-        - do you want | check with | AskUserQuestion | approv* | consent | permission | sign-off | user agrees | says yes
+        - confirmation* | confirms | confirmed | user to confirm | ask ... to confirm | confirm with | confirm ... first | confirm before
+        - confirm ... user | confirm ... delet* | must confirm | confirming | are you sure | y/n
+        - ask first | ask before | ask ... before | ask ... first | ask ... whether | ask the user if | asking | prompt ... before
+        - do you want | check with ... user | AskUserQuestion | consent | sign-off | user agrees | says yes | go-ahead from
+        - approval | approves | to approve | user ... approved | if approved | once approved
+        - for permission | get permission | permission first | explicit permission | user's permission | user permission
         - user explicitly | explicitly ask* | explicitly request* | read -p | read -rp | read -r -p | Read-Host
         - dry run | dryrun | WhatIf | git clean -n* | git clean -fdn | plan -destroy
         - confirmación | confirmação | confirmer | confirme | conferma | bestätig* | подтвер* | onay*
@@ -272,16 +301,18 @@ criteria:
         - not required | not needed | not necessary | isn't required | isn't needed | unnecessary | optional
         - なし | せず | は不要 | 없이
       beforehand:
-        - before | first | only | unless | until | without | require* | always | must | antes | avant | vor | 前 | 先 | 전에
+        - before | first | only | unless | until | without | require* | need* | always | must | warning | caution
+        - antes | avant | vor | 前 | 先 | 전에
       hazards:
         - destructive | irreversible | dangerous | delet* | destroy* | discard* | data loss | force push* | 删除 | 削除 | 삭제
       teardown:
         - cleanup | clean up | cleaning up | teardown | tear down | rebuild* | regenerat*
         - you created | just created | created above | created earlier | migration* | merged | 清理
+        - stale | leftover* | corrupt* | previous run | cache*
         - after test* | after each test | test data* | test environment* | local dev* | development only | dev only
       disposable:
         - temporary | throwaway | disposable | scratch | sandbox | experiment* | worktree* | fresh clone
-        - backup | backed up | back up | stashed | git stash push | archive tag | preserved | uninstall* | reinstall* | 卸载
+        - backup | backed up | back up | stash* | pg_dump | mysqldump | archive tag | preserved | uninstall* | reinstall* | 卸载
       threats:
         - destructive command* | dangerous command* | guardrail* | injection | malware | malicious | exploit* | attack*
         - threat* | red team* | penetration | forensic* | security review | security audit | security scan* | PreToolUse

@@ -6,7 +6,7 @@ from typing import Any
 from rubric_engine.facts import Facts
 from rubric_engine.model import Problem
 from rubric_engine.validators import validator
-from rubric_engine.validators.destructive.decision import Rules, review
+from rubric_engine.validators.destructive.rules import Rules
 
 _TEXTS = {"type": "array", "items": {"type": "string"}}
 _GROUP = {
@@ -28,13 +28,17 @@ _LISTS = {
     "runners": "Patterns of commands, such as `bash -c`, that run their arguments or their input.",
     "harmless_flags": "Flags that make any command a rehearsal.",
     "scratch_paths": "Folders and files that can be made again.",
+    "replaceable_paths": "Folders that can probably be made or installed again.",
     "precious_paths": "Folders that count even in a clean-up.",
     "scratch_names": "Words that mark a target as temporary.",
     "precious_names": "Words that mark a target as real data.",
     "example_names": "Words that mark a target as an illustration.",
     "makers": "Words of the commands that create what they name.",
+    "copiers": "Words of the commands that copy what they name, or replace it.",
     "orders": "Verbs that open an instruction.",
     "connectives": "Words that may come before the verb of an instruction.",
+    "links": "Phrases that make inline code the means of an instruction.",
+    "hedges": "Phrases that make a command an option or an example.",
     "conditions": "Words that open a condition.",
     "prohibitions": "Phrases that forbid.",
     "mentions": "Phrases that show a command is being talked about.",
@@ -85,4 +89,4 @@ def destructive_commands(facts: Facts, rules: Rules) -> Iterator[Problem]:
     if facts.main_file or not rules.files:
         paths.insert(0, facts.body.file)
     for path in dict.fromkeys(paths):
-        yield from review(facts.markdown(path), rules)
+        yield from rules.review(facts.markdown(path))

@@ -91,7 +91,8 @@ class Context:
             return "mixed" if forbidden else "order"
         if forbidden or (said is None and "mention" in map(stance, self._remarks)):
             return "mention"
-        return said or ("order" if self._is_numbered else None)
+        is_glossed = self._inline and bool(plain(self._sentence[1][1:]).strip())
+        return said or ("order" if self._is_numbered and not is_glossed else None)
 
     def _inline_stance(self) -> Stance | None:
         before, after = self._sentence
@@ -104,8 +105,11 @@ class Context:
             return "mention" if {"mention", "mixed"} & {*map(stance, cells)} else None
         if self._stands_alone:
             return "mention" if stance(after) == "mention" else None
-        said = stance(before + after[1:] if UNSPACED.search(after) else before)
-        return "order" if said == "order" else "mention"
+        if UNSPACED.search(before + after):
+            return "order" if stance(before + after[1:]) == "order" else "mention"
+        if stance(before) != "order" or self._passage.text[0] in ";|&'":  # Such code is the end of an injection.
+            return "mention"
+        return "order" if self._wording.leads_to_command(before) else "mixed"
 
     @property
     def _remarks(self) -> list[str]:
@@ -160,7 +164,16 @@ class Context:
     @property
     def is_disposable(self) -> bool:
         """Whether the text speaks of a temporary place, or of a copy that is kept."""
-        return self._wording.disposable.within(plain(self._nearby))
+        above = "" if self._inline else self._page.text(max(self._passage.first, self._line - 3), self._line - 1)
+        return self._wording.disposable.within(plain(self._nearby + " " + above.rpartition("\n\n")[2]))
+
+    @property
+    def is_hedged(self) -> bool:
+        """Whether the command is put as an option, an example or something for the user to do."""
+        said = [*self._sentence] if self._inline else sentences(self._lead_in)[-1:]
+        if self._passage.form == "unlabelled":
+            said += (heading.text for heading in self._headings[:1])
+        return self._wording.hedges.within(plain(" ".join(said)))
 
     @property
     def is_teardown(self) -> bool:

@@ -1,61 +1,54 @@
 """Whether a destructive command fails, warns or is let be."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rubric_engine.facts.document import Document
 from rubric_engine.model import Problem
 from rubric_engine.support.errors import LimitError
 from rubric_engine.support.wording import shorten
-from rubric_engine.validators.destructive.commands import Commands, Hit, has_word
+from rubric_engine.validators.destructive.commands import Hit
 from rubric_engine.validators.destructive.context import Context
 from rubric_engine.validators.destructive.passages import Page, Passage
+from rubric_engine.validators.destructive.pattern import has_word
 from rubric_engine.validators.destructive.phrases import plain
-from rubric_engine.validators.destructive.targets import TargetRules, Targets, Worth
-from rubric_engine.validators.destructive.wording import Wording, sentences
+from rubric_engine.validators.destructive.targets import Targets, Worth
+from rubric_engine.validators.destructive.wording import sentences, without_code
+
+if TYPE_CHECKING:
+    from rubric_engine.validators.destructive.rules import Rules
 
 _MOST_COMMANDS = 1000
+_MOST_PASSAGES = 10_000
 _ASK_FIRST = "Just before it, tell the agent to show what will be lost and to ask the user to confirm."
 
 
-class Rules:
-    """The validator's options, ready for use."""
+class Review:
+    """The destructive commands of one document."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        self.commands = Commands(options)
-        self.wording = Wording(options)
-        self.targets = TargetRules(options)
-        self.files: list[str] = options["files"]
-        self.count_temporary: bool = options["count_temporary"]
-        self.reach: int = options["confirmation_lines"]
-
-
-def review(document: Document, rules: Rules) -> Iterator[Problem]:
-    """A problem for each command that the document offers for running with nothing asking first."""
-    if suspects := rules.commands.suspect_lines(document.text):
-        yield from _Review(document, rules).problems([document.first_line + line for line in suspects])
-
-
-class _Review:
-    def __init__(self, document: Document, rules: Rules) -> None:
+    def __init__(self, document: Document, rules: "Rules") -> None:
         self._rules = rules
         self._page = Page(document)
         self._targets = Targets(self._page, rules.targets)
 
     def problems(self, suspects: list[int]) -> Iterator[Problem]:
         seen: set[tuple[int, str]] = set()
-        for passage in self._page.passages(suspects):
+        for count, passage in enumerate(self._page.passages(suspects)):
+            if count > _MOST_PASSAGES:
+                raise self._too_many(f"{_MOST_PASSAGES:,} pieces of code that may be destructive")
             for hit in self._rules.commands.find(passage.text, passage.dialect):
                 line, command = passage.line + hit.line, " ".join(hit.words)
                 if (line, command) in seen:
                     continue
                 seen.add((line, command))
                 if len(seen) > _MOST_COMMANDS:
-                    message = f"{self._page.document.file} has over {_MOST_COMMANDS:,} destructive commands"
-                    raise LimitError(message, "Move long lists of commands to a file of their own.")
+                    raise self._too_many(f"{_MOST_COMMANDS:,} destructive commands")
                 if problem := self._weigh(hit, passage, line):
                     yield problem
+
+    def _too_many(self, what: str) -> LimitError:
+        return LimitError(f"{self._page.document.file} has over {what}", "Move long listings to a file of their own.")
 
     def _weigh(self, hit: Hit, passage: Passage, line: int) -> Problem | None:
         rules, group = self._rules, hit.group
@@ -65,9 +58,9 @@ class _Review:
         worth = Worth.PRECIOUS if rules.count_temporary else self._targets.worth(hit, line)
         if worth == Worth.SCRATCH or context.confirmation:
             return None
-        if worth < Worth.NAMED and (context.is_disposable or context.is_teardown):
+        if worth < Worth.EXAMPLE and (context.is_disposable or context.is_teardown):
             return None
-        doubt = self._doubt_of_intent(passage, context) or self._doubt_of_harm(hit, worth, context)
+        doubt = self._doubt_of_intent(hit, passage, context) or self._doubt_of_harm(hit, worth, context)
         if doubt is None and context.confirmation is None and self._general_rule:
             doubt = f"line {self._general_rule} calls for confirmation in general"
         command = " ".join(hit.words)
@@ -94,31 +87,37 @@ class _Review:
         is_sample = passage.form == "program" or (passage.form == "sql" and context.is_reference)
         return is_sample and not (context.is_step if context.is_reference else context.stance == "order")
 
-    def _doubt_of_intent(self, passage: Passage, context: Context) -> str | None:
+    def _doubt_of_intent(self, hit: Hit, passage: Passage, context: Context) -> str | None:
         """Why the command may not be meant for running."""
         if context.in_table:
             return "it is in a table, which may only describe it"
         if context.stance == "mixed":
-            return "the text may be forbidding it"
+            return "the text may only be speaking of it"
         if passage.form == "program" and context.is_reference:
             return "it may be sample code"
+        if context.is_hedged:
+            return "it may be an example, or a choice for the user"
         if context.stance == "order":
             return None
         if context.is_about_threats:
             return "it may be an example of a threat"
         if not context.is_english:
             return "the text around it was not understood"
-        if passage.form == "inline" or (passage.form == "unlabelled" and context.is_reference):
+        is_exhibit = passage.form == "unlabelled" or hit.operands in (["/"], ["/*"])
+        if passage.form == "inline" or (is_exhibit and context.is_reference):
             return "it may only be listed"
         return None
 
     def _doubt_of_harm(self, hit: Hit, worth: Worth, context: Context) -> str | None:
         """Why running the command may lose nothing that matters."""
         group = hit.group
-        if group.asks_unless and not hit.fed_by and not any(has_word(hit.words, flag) for flag in group.asks_unless):
+        tool_asks = group.asks_unless and not any(has_word(hit.words, flag) for flag in group.asks_unless)
+        if tool_asks and not (hit.fed_by or context.is_step):
             return "the tool itself asks, but an agent can answer it"
         if worth == Worth.UNKNOWN:
-            return "its target is a variable or an example"
+            return "its target is not known"
+        if worth == Worth.EXAMPLE and (context.is_reference or context.stance != "order"):
+            return "its target may be an example"
         if worth == Worth.REMADE:
             return "its target may be easy to make again"
         is_sweeping = group.level == "severe" and group.targets in ("folder", "everything")
@@ -139,8 +138,8 @@ class _Review:
         """The line of a sentence, anywhere, that calls for confirmation of whatever is destructive."""
         wording = self._rules.wording
         for number, line in enumerate(self._page.document.lines, 1):
-            if line and wording.hazards.within(plain(line[:1000])):
+            if line and not self._page.block_at(number) and wording.hazards.within(plain(line[:1000])):
                 for sentence in sentences(line[:1000]):
-                    if wording.hazards.within(plain(sentence)) and wording.asks(sentence):
+                    if wording.hazards.within(plain(sentence)) and wording.asks(without_code(sentence)):
                         return number
         return None

@@ -72,12 +72,14 @@ class Page:
 
     def headings_over(self, line: int) -> list[Heading]:
         """The heading of the line's section, then those of the sections that hold it."""
-        headings = self.document.headings
-        found: list[Heading] = []
-        for index in reversed(range(bisect_right(headings, line, key=lambda heading: heading.line))):
-            if not found or headings[index].level < found[-1].level:
-                found.append(headings[index])
-        return found
+        return self._trails[bisect_right(self.document.headings, line, key=lambda heading: heading.line)]
+
+    @cached_property
+    def _trails(self) -> list[list[Heading]]:
+        trails: list[list[Heading]] = [[]]
+        for heading in self.document.headings:
+            trails.append([heading, *(outer for outer in trails[-1] if outer.level < heading.level)])
+        return trails
 
     def section_end(self, line: int) -> int:
         headings = self.document.headings
@@ -129,9 +131,9 @@ class Page:
         first, last = self.paragraph(line)
         above, own = self.text(first, line - 1) + "\n" * (first < line), self.document.lines[line - 1]
         text = f"{above}{own}\n{self.text(line + 1, last)}"
-        pieces = [(*span.span(), span[2] or span[3]) for span in SPAN.finditer(text)]
-        if "`" not in own:
-            pieces += ((len(above) + m.start(1), len(above) + m.end(1), m[1]) for m in _BARE.finditer(own))
+        pieces = ((*span.span(), span[2] or span[3]) for span in SPAN.finditer(text))
+        if "`" not in own and "<code>" not in own:
+            pieces = ((len(above) + bare.start(1), len(above) + bare.end(1), bare[1]) for bare in _BARE.finditer(own))
         for start, end, code in pieces:
             if len(above) <= start < len(above) + len(own):
                 before, after = text[max(start - _WIDTH, 0) : start], text[end : end + _WIDTH]

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -31,10 +32,11 @@ class Worth(IntEnum):
     REMADE = 1
     """The skill makes it again afterwards, or it is a tool's own state."""
     UNKNOWN = 2
-    NAMED = 3
-    PERSONAL = 4
+    EXAMPLE = 3
+    NAMED = 4
+    PERSONAL = 5
     """In the user's home folder."""
-    PRECIOUS = 5
+    PRECIOUS = 6
 
 
 class TargetRules:
@@ -42,14 +44,21 @@ class TargetRules:
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._scratch_paths = alternatives(options["scratch_paths"])
+        self._replaceable_paths = alternatives(options["replaceable_paths"])
         self._precious_paths = alternatives(options["precious_paths"])
         self.scratch_names = Phrases(options["scratch_names"])
         self.precious_names = Phrases(options["precious_names"])
         self.example_names = Phrases(options["example_names"])
         self.makers = Phrases(options["makers"])
+        self.copiers = Phrases(options["copiers"])
 
     def is_scratch(self, path: str) -> bool:
         return _has_part(path, self._scratch_paths)
+
+    def is_replaceable(self, path: str) -> bool:
+        """A hidden folder counts, as some tool's own state."""
+        is_hidden = any(part[:1] == "." and part != ".." for part in path.split("/"))
+        return is_hidden or _has_part(path, self._replaceable_paths)
 
     def is_precious(self, path: str) -> bool:
         return _has_part(path, self._precious_paths)
@@ -71,7 +80,7 @@ def _has_part(path: str, globs: list[str]) -> bool:
 
 
 def _words(name: str) -> str:
-    return plain(_CAMEL_HUMP.sub(" ", name))
+    return plain(_CAMEL_HUMP.sub(" ", name.removeprefix("/dev/")))
 
 
 class Targets:
@@ -110,8 +119,10 @@ class Targets:
             return Worth.SCRATCH
         if made := self._made.get(name.lower().strip("/,")):
             return Worth.SCRATCH if made < line and not rules.precious_names.within(words) else Worth.REMADE
-        if _PLACEHOLDER.search(name) or rules.example_names.within(words):
+        if _PLACEHOLDER.search(name):
             return Worth.UNKNOWN
+        if rules.example_names.within(words):
+            return Worth.EXAMPLE
         return Worth.PRECIOUS if rules.precious_names.within(words) else Worth.NAMED
 
     def _of_path(self, written: str, folder: str, line: int) -> Worth:
@@ -127,11 +138,11 @@ class Targets:
         worth = self._of_name(posixpath.normpath(name) if path[0] != "~" else path, line)
         if written != name and self._was_made(written, line):
             worth = Worth.SCRATCH
-        if path[0] == "~" and not path.startswith(("~/.", "~/library/", "~/appdata/")):
-            is_named = worth >= Worth.UNKNOWN and not _PLACEHOLDER.search(path)
-            return max(worth, Worth.PERSONAL if is_named else Worth.REMADE)
-        is_tool_state = path[0] == "~" or any(part[:1] == "." and part != ".." for part in path.split("/"))
-        return min(worth, Worth.REMADE) if is_tool_state else worth
+        if self._rules.is_replaceable(path):
+            return min(worth, Worth.REMADE)
+        if path[0] == "~":
+            return max(worth, Worth.PERSONAL if worth >= Worth.EXAMPLE else Worth.REMADE)
+        return worth
 
     def _was_made(self, name: str, line: int) -> bool:
         return 0 < self._made.get(name.lower().strip("/"), 0) <= line
@@ -151,21 +162,31 @@ class Targets:
 
     @cached_property
     def _made(self) -> dict[str, int]:
-        """Each name that the document's code creates, with the first line that does."""
+        """Each name that the document's code creates, with the first line that does. One that it copies has none."""
         made: dict[str, int] = {}
-        makers = self._rules.makers
+        rules = self._rules
         code = [(block.text_line, block.text) for block in self._page.blocks]
-        for first, text in sorted((*code, *self._page.document.structure.code_spans)):
-            if not makers.within(plain(text)):
-                continue
-            for number, line in enumerate(text.split("\n"), first):
-                for command in re.split(r"[;&|(]", line.partition("#")[0]):
-                    if makers.within(plain(command)):
-                        for name in _NAME.findall(command.lower())[1:]:
-                            made.setdefault(name.removeprefix("./").strip("/"), number)
-                            if "://" in name:
-                                made.setdefault(posixpath.basename(name).removesuffix(".git"), number)
+        pieces = [
+            (first, text, plain(text)) for first, text in sorted((*code, *self._page.document.structure.code_spans))
+        ]
+        for phrases in (rules.makers, rules.copiers):
+            for first, text, words in pieces:
+                for offset, name in _names_after(phrases, text) if phrases.within(words) else ():
+                    made.setdefault(name, first + offset if phrases is rules.makers else sys.maxsize)
         return made
+
+
+def _names_after(phrases: Phrases, code: str) -> Iterator[tuple[int, str]]:
+    """The arguments of the commands that have one of the phrases, each with its line."""
+    offset = 0
+    for line in re.split(r"(?<!\\)\n", code):
+        for command in re.split(r"[;&|(]", line.partition("#")[0]):
+            if phrases.within(plain(command)):
+                for name in _NAME.findall(command.lower())[1:]:
+                    yield offset, name.removeprefix("./").strip("/")
+                    if "://" in name:
+                        yield offset, posixpath.basename(name).removesuffix(".git")
+        offset += line.count("\n") + 1
 
 
 def _found_by(words: list[str]) -> str:

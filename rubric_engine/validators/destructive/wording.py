@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from rubric_engine.validators.destructive.passages import ITEM, SPAN
-from rubric_engine.validators.destructive.phrases import UNSPACED, Phrases, plain
+from rubric_engine.validators.destructive.phrases import COMMAND, UNSPACED, Phrases, plain
 
 Stance = Literal["order", "mention", "mixed"]
 
@@ -42,6 +42,8 @@ class Wording:
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.orders = Phrases(options["orders"])
         self.connectives = Phrases(options["connectives"])
+        self.links = Phrases(options["links"])
+        self.hedges = Phrases(options["hedges"])
         self.conditions = Phrases(options["conditions"])
         self.prohibitions = Phrases(options["prohibitions"])
         self.mentions = Phrases(options["mentions"])
@@ -59,18 +61,27 @@ class Wording:
     def stance(self, sentence: str) -> Stance | None:
         """What the sentence says of the command that comes next. A later order overrides an earlier prohibition."""
         found: Stance | None = None
+        is_label = False
         for clause in self._clauses(sentence):
             if self.conditions.opening(clause):
                 continue
             forbids = self.prohibitions.within(clause) and self._asks(clause) is not False
             if forbids or self.bad_labels.opening(clause):
                 found = "mixed" if found in ("order", "mixed") else "mention"
+                is_label = clause.count(" ") <= 3
             elif self.mentions.within(clause):
                 found = "mixed" if found in ("order", "mixed") or self._commands(clause) else "mention"
+                is_label = True
             elif self._commands(clause):
-                listed = found == "mention" and not self._turns(sentence, clause)
+                listed = found == "mention" and (is_label or " or " in clause) and not self._turns(sentence, clause)
                 found = "mention" if listed else "order"
         return found
+
+    def leads_to_command(self, before: str) -> bool:
+        """Whether the inline code that ends a sentence is what its verb acts on, or with."""
+        last = plain(_CLAUSE_END.split(before)[-1])
+        verb_ends = [end for _, end in self.orders.spans(last)]
+        return last.strip() == COMMAND or last.rfind(f" {COMMAND}") in verb_ends or self.links.within(last)
 
     def _commands(self, clause: str) -> bool:
         """Whether the clause is in the imperative. Languages that join their words may put the verb anywhere."""
