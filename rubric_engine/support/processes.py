@@ -1,0 +1,153 @@
+"""Running someone else's program: for a limited time, with capped output and without the user's secrets.
+
+This is not a sandbox. The program can do whatever the user can.
+"""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from typing import IO, NamedTuple
+
+OUTPUT_BYTES = 64 * 1024
+PASS_VARIABLE = "RUBRIC_PASS_ENV"
+
+# A list of what may pass, because no list of what is secret can be complete.
+_PASSED = frozenset(
+    """
+    PATH HOME USER LOGNAME SHELL TMPDIR TEMP TMP TZ LANG LANGUAGE CI
+    XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME LD_LIBRARY_PATH DYLD_LIBRARY_PATH SSL_CERT_FILE SSL_CERT_DIR
+    VIRTUAL_ENV CONDA_PREFIX PYTHONPATH PYTHONHOME PYTHONUSERBASE PYTHONUTF8 PYENV_ROOT PYENV_VERSION
+    NODE_PATH JAVA_HOME GOROOT GOPATH CARGO_HOME RUSTUP_HOME
+    SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERPROFILE USERNAME APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES
+    LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME
+    """.split()  # noqa: SIM905
+)
+_ALWAYS = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"}
+# Its second `read` returns only when this process is gone, which no signal handler could promise.
+_GUARD = 'read -r group && { read -r _; kill -s KILL -- "-$group"; }'
+_DRAIN_SECONDS = 2
+
+
+class Output(NamedTuple):
+    """The end of what a program wrote to one stream."""
+
+    data: bytes
+    cut: bool
+
+    @property
+    def text(self) -> str:
+        return self.data.decode("utf-8", "replace").replace("\r\n", "\n")
+
+
+class Finished(NamedTuple):
+    """`status` is None if time ran out, and negative if a signal ended the program."""
+
+    status: int | None
+    stdout: Output
+    stderr: Output
+
+    @property
+    def ending(self) -> str:
+        """How it ended, worded to follow the program's name."""
+        if self.status is None:
+            return "ran out of time"
+        return f"was ended by signal {-self.status}" if self.status < 0 else f"exited with status {self.status}"
+
+
+def child_environment() -> dict[str, str]:
+    """What programs need to run, and whatever the user names in `RUBRIC_PASS_ENV`. A rubric cannot add to it."""
+    named = os.environ.get(PASS_VARIABLE, "").replace(",", " ").split()
+    return {name: os.environ[name] for name in (*_PASSED, *named) if name in os.environ} | _ALWAYS
+
+
+def run_process(
+    command: Sequence[str],
+    *,
+    cwd: str | os.PathLike[str],
+    timeout: float,
+    stdout_bytes: int = OUTPUT_BYTES,
+) -> Finished:
+    """Run a program with no shell and no input. However this ends, the program's whole process group ends too.
+
+    It raises `OSError` if the program cannot be started.
+    """
+    with _guard() as guard:
+        process = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=child_environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+        )
+        status = None
+        try:
+            if guard is not None:
+                guard.write(b"%d\n" % process.pid)
+            assert process.stdout and process.stderr
+            tails = _Tail(process.stdout, stdout_bytes), _Tail(process.stderr, OUTPUT_BYTES)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                status = process.wait(timeout)
+        finally:
+            _end_group(process)
+    return Finished(status, *(tail.output() for tail in tails))
+
+
+@contextlib.contextmanager
+def _guard() -> Iterator[IO[bytes] | None]:
+    """A small process that is told a group's id, and ends that group if this process dies first, even by SIGKILL."""
+    if sys.platform == "win32" or not os.path.exists("/bin/sh"):
+        yield None
+        return
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _GUARD],
+        env={},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
+        start_new_session=True,
+    ) as guard:
+        try:
+            yield guard.stdin
+        finally:
+            guard.kill()
+
+
+def _end_group(process: "subprocess.Popen[bytes]") -> None:
+    if sys.platform == "win32":
+        if process.poll() is None:
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True, check=False)
+    else:
+        with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS gives the second for a dead group.
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+class _Tail:
+    """Drains a pipe, so that the program never blocks on it, and keeps only the end."""
+
+    def __init__(self, stream: IO[bytes], limit: int) -> None:
+        self._limit = limit
+        self._kept = bytearray()
+        self._cut = False
+        self._reader = threading.Thread(target=self._drain, args=(stream,), daemon=True)
+        self._reader.start()
+
+    def _drain(self, stream: IO[bytes]) -> None:
+        with stream:
+            while chunk := stream.read(OUTPUT_BYTES):
+                self._kept += chunk
+                if len(self._kept) > self._limit:
+                    del self._kept[: -self._limit]
+                    self._cut = True
+
+    def output(self) -> Output:
+        self._reader.join(_DRAIN_SECONDS)  # A process that left the group may hold the pipe open for ever.
+        return Output(bytes(self._kept[-self._limit :]), self._cut)
