@@ -1,0 +1,117 @@
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rubric_engine.facts import Facts
+from rubric_engine.facts.document import Document
+from rubric_engine.facts.markdown import Heading
+from rubric_engine.model import Problem
+from rubric_engine.support.errors import suggest
+from rubric_engine.support.wording import listed, shorten
+from rubric_engine.validators.registry import Options, validator
+from rubric_engine.validators.skill.phrases import BREAK, Phrases, spaced, words_of
+
+_NAMES = {"type": "array", "items": {"type": "string", "minLength": 1}}
+_SYNONYMS = {"type": "object", "additionalProperties": _NAMES}
+_HTML_HEADING = re.compile(r"<h([1-6])\b[^<>]*+>([^<]++)</h\1>", re.IGNORECASE)
+_UNDERLINE = re.compile(r"\s*+(?:=++|-++)\s*+")
+_SUGGESTED = 3
+
+
+class _Section(NamedTuple):
+    name: str
+    phrases: Phrases
+    absent: Problem
+
+
+def _prepare(options: Options) -> Options:
+    synonyms, extra = options["synonyms"] or {}, options["extra_synonyms"] or {}
+    for name in extra.keys() - {*options["sections"], *synonyms}:
+        hint = suggest(name, options["sections"]) or ""
+        raise ValueError(f"`extra_synonyms` names `{name}`, which is not in `sections`. {hint}".strip())
+    sections = []
+    for name in dict.fromkeys(options["sections"]):
+        others = [*synonyms.get(name, ()), *extra.get(name, ())]
+        titles = [f'"{title[0].upper()}{title[1:]}"' for title in others if not title.endswith("*")][:_SUGGESTED]
+        level = "#" * (options["level"] or 2)
+        fix = f"Add a heading such as {listed(titles, 'or')}." if titles else f"Add the heading `{level} {name}`."
+        absent = Problem(f'there is no "{name}" section', fix=fix, file=options["file"], code="-".join(words_of(name)))
+        sections.append(_Section(name, Phrases([name, *others]), absent))
+    return {**options, "sections": sections}
+
+
+@validator(
+    "require-sections",
+    options={
+        "sections": {**_NAMES, "minItems": 1, "description": "The sections that must be there."},
+        "synonyms": {**_SYNONYMS, "description": "By section, other headings that count. A final `*` is any ending."},
+        "extra_synonyms": {**_SYNONYMS, "description": "Added to `synonyms`."},
+        "file": {"type": "string", "description": "The Markdown file to read. The default is the main document."},
+        "level": {"type": "integer", "minimum": 1, "maximum": 6, "description": "Count only headings of this level."},
+        "exact": {"type": "boolean", "default": False, "description": "The heading must have no other words."},
+        "ordered": {"type": "boolean", "default": False, "description": "They must come in the order listed."},
+        "allow_empty": {"type": "boolean", "default": True, "description": "Accept a heading with nothing under it."},
+    },
+    required=["sections"],
+    prepare=_prepare,
+)
+def require_sections(facts: Facts, options: Options) -> Iterator[Problem]:
+    """A Markdown file has a heading for each of some sections, as in `sections: [Usage, Known limits]`.
+
+    A heading counts if it holds the section's words, whatever its letter case, numbering or emphasis. One inside a
+    code block does not. The code of a missing section is its name, as in `known-limits`; the other codes are
+    `NAME.empty` and `NAME.order`.
+    """
+    document = facts.markdown(options["file"]) if options["file"] else facts.body
+    headings = _headings(document)
+    titles = {
+        index: spaced(words_of(heading.text))
+        for index, heading in enumerate(headings)
+        if options["level"] in (None, heading.level)
+    }
+    everything = BREAK.join(titles.values())
+    previous: tuple[str, int] | None = None
+    for name, phrases, absent in options["sections"]:
+        if not phrases.find(everything):
+            yield absent
+            continue
+        if options["allow_empty"] and not options["exact"] and not options["ordered"]:
+            continue
+        found = [
+            index for index, title in titles.items() if (phrases.equals if options["exact"] else phrases.find)(title)
+        ]
+        if not found:
+            yield absent
+            continue
+        first = headings[found[0]]
+        if not options["allow_empty"] and all(_is_empty(document, headings, index) for index in found):
+            message, fix = f'the section "{shorten(first.text)}" is empty', "Write its text under the heading."
+            yield Problem(message, fix=fix, file=document.file, line=first.line, code=f"{absent.code}.empty")
+        if options["ordered"] and previous and found[-1] < previous[1]:
+            message, fix = f'"{name}" comes before "{previous[0]}"', f'Move it below "{previous[0]}".'
+            yield Problem(message, fix=fix, file=document.file, line=first.line, code=f"{absent.code}.order")
+        else:
+            previous = name, next((index for index in found if not previous or index >= previous[1]), found[0])
+
+
+def _headings(document: Document) -> list[Heading]:
+    """Those written in Markdown, and those in HTML."""
+    in_html = [
+        Heading(document.file, fragment.line, int(match[1]), match[2])
+        for fragment in document.structure.html
+        if not fragment.text.lstrip().startswith("<!--")
+        for match in _HTML_HEADING.finditer(fragment.text)
+    ]
+    return sorted([*document.headings, *in_html], key=lambda heading: heading.line) if in_html else document.headings
+
+
+def _is_empty(document: Document, headings: list[Heading], index: int) -> bool:
+    """Whether there is nothing but subheadings, blank lines and rules before the section ends."""
+    for position in range(index, len(headings)):
+        heading = headings[position]
+        if position > index and heading.level <= headings[index].level:
+            break
+        end = headings[position + 1].line - 1 if position + 1 < len(headings) else None
+        if any(line.strip() and not _UNDERLINE.fullmatch(line) for line in document.lines[heading.line : end]):
+            return False
+    return True

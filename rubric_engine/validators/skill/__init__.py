@@ -1,0 +1,1 @@
+"""What the validators of a skill's frontmatter and wording share."""
