@@ -127,6 +127,7 @@ aws s3 rm s3://acme-invoices --recursive
 aws --profile acme s3 rb s3://acme-invoices --force
 aws rds delete-db-instance --db-instance-identifier orders --skip-final-snapshot
 aws ec2 terminate-instances --instance-ids i-0abc
+aws s3 mb s3://other --region eu-west-1⏎aws s3 rb s3://acme-invoices --force --region eu-west-1
 gcloud projects delete acme-shop --quiet
 gcloud sql instances delete orders -q
 gsutil -m rm -r gs://acme-invoices

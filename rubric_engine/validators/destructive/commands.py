@@ -63,7 +63,10 @@ class _Index:
 
     def of(self, word: str) -> list[tuple[Pattern, Any]]:
         program = _program(word)
-        return self._named.get(program) or next((self._named[g] for g in self._globs if fnmatchcase(program, g)), [])
+        if program in self._named:
+            return self._named[program]
+        globs = (glob for glob in self._globs if glob[0] == program[:1] and fnmatchcase(program, glob))
+        return self._named.get(next(globs, ""), [])
 
 
 class Commands:
@@ -119,7 +122,10 @@ class Commands:
         if not words or depth > _DEEPEST or (words[0].istitle() and words[0].isalpha()):
             return
         program, arguments = words[0], words[1:]
+        present = set(" ".join(words).encode(errors="replace").translate(_FLATTEN).split())
         for pattern, group in self._destructive.of(program):
+            if any(map(present.isdisjoint, pattern.needs)):
+                continue
             if pattern.is_statement and not (program.isupper() or dialect == "sql" or depth):
                 continue
             if (operands := pattern.operands(arguments)) is not None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from rubric_engine.validators.destructive.commands import Hit
@@ -22,6 +23,7 @@ _PLACEHOLDER = re.compile(r"[$%<{\[]|\.\.\.|…|\b[A-Z]+_[A-Z_]+\b")
 _NAME = re.compile(r"[^\s\"'`;,()=]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z0-9])")
 _SQL_WORDS = frozenset({"if", "exists", "cascade", "restrict", "table", "only"})
+_SETTINGS = frozenset({"--region", "--zone", "--location", "--profile", "--subscription", "--output", "--format"})
 _FILTERS = frozenset({"-name", "-iname", "-path", "-ipath", "-filter", "-include"})
 
 
@@ -98,7 +100,10 @@ class Targets:
             if source and (source is hit.words or not operands):
                 return [_found_by(source)]
             return [part for word in operands for part in ([word] if "{" in word else word.split(",")) if part]
-        return [word for word in hit.operands if word.lower() not in _SQL_WORDS]
+        settings = {
+            value for flag, value in pairwise(" ".join(hit.words).replace("=", " ").split()) if flag in _SETTINGS
+        }
+        return [word for word in hit.operands if word.lower() not in _SQL_WORDS and word not in settings]
 
     def worth(self, hit: Hit, line: int) -> Worth:
         if hit.group.targets == "everything":
@@ -109,7 +114,7 @@ class Targets:
         targets = [target[:500] for target in self.of(hit)]
         if hit.group.targets == "paths":
             return max((self._of_path(target, hit.folder, line) for target in targets), default=Worth.UNKNOWN)
-        # Among names are the values of flags, such as a region, which say nothing of what is lost.
+        # Names qualify each other: a table in a test database is scratch, and anything in production is not.
         worths = {self._of_name(self._expanded(target), line) for target in targets}
         return Worth.PRECIOUS if Worth.PRECIOUS in worths else min(worths, default=Worth.NAMED)
 
