@@ -3,6 +3,10 @@ name: skills
 description: The default. The specification, eased where hosts are lenient, and what makes a skill work and be safe.
 extends:
   - builtin:agent-skills
+  - parts/references.yaml
+  - parts/destructive-commands.yaml
+  - parts/routing.yaml
+  - parts/tests.yaml
 
 criteria:
   - id: name-matches-folder
