@@ -1,6 +1,7 @@
 """An OpenAI-compatible service on loopback, which plays the replies that a test queues.
 
-    from judge_service import answer, entry, failure, service  # `service` is a fixture
+    from judge_service import answer, entry, failure
+    from judge_service import service as service  # the fixture
 
     service.play(failure(429, retry_after=0), answer({"pacing": entry(40, "fail", "The opening drags.")}))
 

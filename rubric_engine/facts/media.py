@@ -19,14 +19,16 @@ if TYPE_CHECKING:
 
     from rubric_engine.facts.target import Facts
 
+INDEXED = ("mov", "matroska")
+"""The formats, MP4 and WebM among them, that state their length and where their frames are."""
+
 # FFmpeg goes by content, so a playlist named final.mp4 would make it open other files and URLs. Only formats that
 # hold their own data are let through, and no protocol is.
 _SELF_CONTAINED = (
-    "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mxf,gif,apng,wav,w64,mp3,aac,ac3,flac,aiff,caf,"
+    "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mxf,yuv4mpegpipe,gif,apng,wav,w64,mp3,aac,ac3,flac,aiff,caf,"
     "png_pipe,jpeg_pipe,webp_pipe,bmp_pipe,tiff_pipe"
 )
 _OPTIONS = {"format_whitelist": _SELF_CONTAINED, "protocol_whitelist": "none"}
-_STATES_ITS_LENGTH = ("mov", "matroska")
 _LFS_POINTER = b"version https://git-lfs"
 _COVER_ART = 0x400  # AV_DISPOSITION_ATTACHED_PIC
 _MISSING_SECONDS = 0.5
@@ -147,12 +149,12 @@ def _measure(container: "InputContainer", file: str | None) -> Media:
         raise _unreadable()
     last = max(ends.values(), default=0)
     duration = last - max(0, min(starts.values(), default=0))
-    if container.duration and kind in _STATES_ITS_LENGTH:
+    if container.duration and kind in INDEXED:
         duration = container.duration / _MICROSECONDS
         if last < duration - _MISSING_SECONDS and pictures != 1:
             raise InputError(f"is cut off: it holds {last:.1f} s of its {duration:.1f} s", _EXPORT_AGAIN)
     if picture is None or first is None:
-        return Media(file, kind, round(duration, 3), has_audio=True)
+        return Media(file, kind, round(duration, 2), has_audio=True)
     width, height = shown_size(picture, first)
     if kind.endswith("_pipe") or (pictures == 1 and not has_audio):
         return Media(file, kind, width=width, height=height)
@@ -160,4 +162,4 @@ def _measure(container: "InputContainer", file: str | None) -> Media:
     if abs(duration - shown) < _PADDING_SECONDS:  # Encoders pad sound, which must not push 60 s over a limit of 60.
         duration = shown
     fps = float(picture.average_rate or (pictures / shown if shown else 0))
-    return Media(file, kind, round(duration, 3), width, height, round(fps, 3), has_audio)
+    return Media(file, kind, round(duration, 2), width, height, round(fps, 3), has_audio)

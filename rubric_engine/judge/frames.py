@@ -9,7 +9,7 @@ import av
 from av.container import InputContainer
 from av.filter import Graph
 
-from rubric_engine.facts.media import Media, picture_of, shown_size
+from rubric_engine.facts.media import INDEXED, Media, picture_of, shown_size
 from rubric_engine.support.errors import InputError
 
 _FRAME_SIDE = 768
@@ -57,8 +57,9 @@ def _frames_at(
     """The first frame at or after each time, or the last one there is."""
     tick, origin = stream.time_base or Fraction(1), stream.start_time or 0
     frames, frame, now = container.decode(stream), None, 0.0
+    indexed = container.format.name.startswith(INDEXED)  # In other formats, a seek can land past its time.
     for wanted in times:
-        if wanted - now > _SEEK_PAST_SECONDS:
+        if indexed and wanted - now > _SEEK_PAST_SECONDS:
             container.seek(origin + int(wanted / tick), stream=stream)
             frames = container.decode(stream)
         while (frame is None or now < wanted - 0.001) and (following := next(frames, None)) is not None:

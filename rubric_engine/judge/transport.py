@@ -3,8 +3,8 @@
 import json
 import math
 import os
-import time
 from email.utils import parsedate_to_datetime
+from time import sleep, time
 from typing import Any
 
 from rubric_engine.judge.evidence import NARROW_IT
@@ -77,13 +77,13 @@ def post(service: Service, body: dict[str, Any]) -> str:
                 raise Refused(service, status, text, f" after {attempt} attempts")
             if waited + wait > WAIT_SECONDS:
                 raise Refused(service, status, text, f" and asked for a wait of {wait:,.0f} s")
-            time.sleep(wait)
+            sleep(wait)
             attempt, waited = attempt + 1, waited + wait
 
 
 def retry_delay(retry_after: str | None, attempt: int) -> float:
     """Retry-After is seconds or a date. Without it, the wait doubles from half a second."""
-    for read in (float, lambda date: parsedate_to_datetime(date).timestamp() - time.time()):
+    for read in (float, lambda date: parsedate_to_datetime(date).timestamp() - time()):
         try:
             seconds: float = read(retry_after or "")
         except (ValueError, OverflowError):
