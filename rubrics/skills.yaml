@@ -137,6 +137,7 @@ criteria:
         workflow: [
           workflow, steps, instructions, workflows, step, process, procedure*, how to, how it works, how this skill works,
           usage, quick start, quickstart, getting started, phase, phases, method, methodology, approach, playbook,
+          pipeline, loop, protocol, runbook, 操作,
           流程, 步骤, 步驟, 工作流, 工作原理, 用法, 使用方法, 手順, ワークフロー, ステップ, 仕組み, 使い方, 워크플로, 단계,
           pasos, flujo, étapes, passos, schritte, ablauf, adım*, iş akışı, шаги,
         ]
@@ -149,7 +150,7 @@ criteria:
         safety: [
           safety, risks, guardrails, safe, safeguard*, risk, guardrail, security, caution*, warning*, danger*,
           precaution*, side effects, failure mode*, permissions, privacy, boundaries, constraints, limitations,
-          red flags, pitfalls, must not, never, rollback,
+          red flags, pitfalls, must not, never, rollback, banned, forbidden, prohibited,
           安全, 风险, 風險, 注意, 限制, セキュリティ, リスク, ガードレール, 制約, 보안, 안전, 주의,
           seguridad, riesgos, sécurité, risques, segurança, sicherheit, risiken, güvenlik, безопасность,
         ]

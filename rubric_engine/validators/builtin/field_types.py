@@ -52,7 +52,7 @@ def _not_text(block: Frontmatter, path: tuple[str, ...], value: object, code: st
     elif isinstance(value, dict | list):
         what, fix = (
             f"{kind_of(value)}, not text",
-            "Write it as one value in quotes: a strict host takes only text here.",
+            "Write it as one quoted value. If a host needs this shape, waive the finding.",
         )
     else:
         what, fix = f"{kind_of(value)}, not text", "Put the value in quotes."

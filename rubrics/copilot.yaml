@@ -1,0 +1,38 @@
+version: 1
+name: copilot
+description: Copilot CLI, from its changelog of 2026-08-03. What only VS Code refuses (docs of 2026-07-29) is a warning.
+extends: builtin:skills
+
+criteria:
+  # The CLI takes capitals, underscores, dots and spaces, or no name at all. VS Code does not.
+  - id: name
+    label: The name is ASCII, and has at most 64 characters
+    with:
+      ascii_only: true
+      severities: {missing: warn, empty: warn, characters: warn, hyphens: warn}
+    examples:
+      - {name: hyphens, verdict: pass, files: {SKILL.md: "---\nname: tidy-notes\n---\n"}}
+      - {name: an accent, verdict: fail, files: {SKILL.md: "---\nname: résumé\n---\n"}}
+
+  - id: description
+    with:
+      severities: {missing: warn, empty: warn}
+    examples:
+      - {name: a sentence, verdict: pass, files: {SKILL.md: "---\ndescription: Sorts notes.\n---\n"}}
+      - {name: none, verdict: warn, files: {SKILL.md: "---\nname: notes\n---\n"}}
+
+  - id: field-types
+    with:
+      severities: {allowed-tools-list: ignore}
+
+  - id: known-fields
+    with:
+      fields: [
+        name, description, license, compatibility, metadata, allowed-tools,
+        argument-hint, user-invocable, disable-model-invocation, context,
+      ]
+
+  # `name` already reports a name that is not ASCII.
+  - id: portability
+    with:
+      severities: {bom: info, non-ascii-name: ignore}
