@@ -15,52 +15,58 @@ criteria:
         node_modules, .github, .gitlab, .vscode, .claude, .codex, .cursor, .gemini, .agents, .pi, .git, .venv]
       skill_variables: [
         baseDir, CLAUDE_SKILL_DIR, SKILL_DIR, SKILL_DIRECTORY, SKILL_PATH, SKILL_ROOT, SKILL_FOLDER, SKILL_HOME,
-        SKILL_BASE_DIR, skillDir, skillPath, skillRoot, this-skill, this-skill-dir, path-to-skill, path-to-this-skill]
+        SKILL_BASE_DIR, skillDir, skillPath, skillRoot, this-skill, this-skill-dir, path-to-skill,
+        path-to-this-skill]
       plugin_variables: [CLAUDE_PLUGIN_ROOT, CODEX_PLUGIN_ROOT, CURSOR_PLUGIN_ROOT, PLUGIN_ROOT, PLUGIN_DIR, extensionPath]
       runners: [
-        python, python3, py, uv, run, bash, sh, zsh, source, node, bun, deno, tsx, ts-node, ruby, perl, php, Rscript,
-        julia, swift, pwsh, powershell, osascript]
+        python, py, uv, run, bash, sh, zsh, source, node, bun, deno, tsx, ts-node, ruby, perl, php, Rscript, julia,
+        swift, pwsh, powershell, osascript]
       placeholders: [
         foo, bar, baz, xyz, abc, x, example, file, filename, name, script, something, topic, url, link, path,
         skill-name, script-name, file-name, other-skill, my-, your-, some-, foo-]
       read_phrases: [
-        see, read, load, open, consult, refer to, review, follow, cat, view, documented in, described in, defined in,
-        detailed in, explained in, listed in, found in, available in, available at, provided in, details in,
-        véase, ver, consulta, consulte, lee, veja, leia, voir, consultez, lisez, siehe, lies, см., смотри, прочитай, bakın,
-        参见, 参考, 详见, 请见, 阅读, 读取, 查看, 加载, 參見, 參考, 詳見, 参照, 詳細は, 참고, 참조]
+        see, read, load, consult, refer to, cat, documented in, described in, detailed in, explained in,
+        provided in, details in, véase, ver, consulta, consulte, lee, veja, leia, voir, consultez, lisez, siehe,
+        lies, см., смотри, прочитай, bakın, 参见, 参考, 详见, 请见, 阅读, 读取, 查看, 加载, 參見, 參考, 詳見, 参照, 詳細は, 참고, 참조]
       use_phrases: [
-        use, uses, using, run, runs, execute, call, invoke, copy, from, via, per, based on, start with,
-        usa, ejecuta, utilisez, exécutez, verwende, используй, запусти, 使用, 运行, 执行, 執行, 実行, 실행]
+        use, uses, using, run, runs, execute, call, invoke, copy, from, via, per, based on, start with, open,
+        review, follow, view, explore, defined in, listed in, found in, lives in, live in, is in, are in,
+        available in, usa, ejecuta, utilisez, exécutez, verwende, используй, запусти, 使用, 运行, 执行, 執行, 実行, 실행]
       output_phrases: [
-        create, creates, created, creating, write, writes, written, save, saves, saved, generate, generates, generated,
-        produce, produces, emit, emits, output, outputs, add, adds, append, store, stored, put, place, move, extract,
-        scaffold, scaffolds, export to, download, downloads, delete, remove, rename, into,
-        crea, guarda, genera, crie, salve, créez, enregistrez, erstelle, speichere, создай, сохрани,
-        创建, 生成, 保存, 写入, 输出, 新建, 建立, 作成, 出力, 생성, 저장]
+        create, creates, created, creating, write, writes, written, save, saves, saved, generate, generates,
+        generated, produce, produces, emit, emits, output, outputs, add, adds, append, store, stored, put, place,
+        move, extract, scaffold, scaffolds, export to, download, downloads, delete, remove, rename, into, crea,
+        guarda, genera, crie, salve, créez, enregistrez, erstelle, speichere, создай, сохрани, 创建, 生成, 保存, 写入, 输出,
+        新建, 建立, 作成, 出力, 생성, 저장]
       example_phrases: [
-        e.g., eg., for example, for instance, such as, like, "example:", "examples:", "ex:", "good:", "bad:", "wrong:",
-        "correct:", "incorrect:", instead of, avoid, suppose, imagine, might, could, would, ❌, ✗,
+        e.g., eg., for example, for instance, such as, like, "example:", "examples:", "ex:", "good:", "bad:",
+        "wrong:", "correct:", "incorrect:", instead of, avoid, suppose, imagine, might, could, would, ❌, ✗,
         por ejemplo, por exemplo, par exemple, z. b., z.b., zum beispiel, например, 例如, 比如, 示例, 例えば, "例:", 例：, "예:"]
       optional_phrases: [
-        if present, if it exists, if exists, if they exist, if one exists, if available, when present, where present,
-        if missing, if absent, if any, does not exist, doesn't exist, not yet, planned, coming soon, to be created,
-        no longer, not included, not bundled, gitignored, would be, si existe, se existir, 如果存在, 若存在, 如存在, 存在する場合]
+        if present, if it exists, if exists, if they exist, if one exists, if available, when present,
+        where present, if missing, if absent, if any, does not exist, doesn't exist, not yet, planned, coming soon,
+        to be created, no longer, not included, not bundled, gitignored, would be, si existe, se existir, 如果存在, 若存在,
+        如存在, 存在する場合]
       project_phrases: [
         your project, your repo, your repository, your app, your codebase, your own, user's, the project, project's,
         project root, target project, target repo, the repo, the repository, this repo, this repository, repo's,
-        repo root, repository root, the codebase, workspace, upstream, official, on github,
-        tu proyecto, seu projeto, votre projet, deinem projekt, 项目, 專案, 仓库, プロジェクト, 프로젝트]
+        repo root, repository root, this plugin, the plugin, plugin's, plugin root, the codebase, workspace,
+        upstream, official, on github, tu proyecto, seu projeto, votre projet, deinem projekt, 项目, 專案, 仓库, プロジェクト,
+        프로젝트]
       bundled_phrases: [
-        bundled, this skill includes, this skill provides, this skill ships, in this skill, this skill's, skill directory,
-        skill folder, included script, included scripts, provided script, helper script, helper scripts, 本技能, このスキル]
+        bundled, this skill includes, this skill provides, this skill ships, in this skill, this skill's,
+        skill directory, skill folder, in this directory, in this folder, included script, included scripts,
+        provided script, helper script, helper scripts, 本技能, このスキル]
       inventory_headings: [
-        resources, references, reference, assets, scripts, templates, supporting files, included files, further reading,
-        see also, recursos, referencias, referências, ressources, références, ressourcen, referenzen,
-        资源, 参考, 脚本, 資源, リソース, 참고]
+        resources, references, reference files, reference documents, reference documentation, assets, scripts,
+        templates, supporting files, included files, further reading, see also, recursos, referencias, referências,
+        ressources, références, ressourcen, referenzen, 资源, 参考, 脚本, 資源, リソース, 참고]
       authoring_phrases: [
-        skill creator, skill builder, skill writer, skill authoring, skill development, skill template, skill improver,
-        create skill, create skills, create a skill, creating skills, creating a skill, new skill, new skills,
-        write a skill, writing skills, build a skill, building skills, agent skills, skill.md]
+        skill creator, skill builder, skill writer, skill authoring, skill development, skill template,
+        skill improver, create skill, create skills, create a skill, creating skills, creating a skill, new skill,
+        new skills, write a skill, writing skills, build a skill, building skills, agent skills, skill.md,
+        claude code skills, create a plugin, create a hook, plugin development, plugin structure,
+        claude code plugins]
     examples:
       - name: a bundled script, and a file of the user's
         verdict: pass

@@ -6,17 +6,21 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from rubric_engine.facts import Facts
+from rubric_engine.support.errors import LimitError
 from rubric_engine.support.globs import covers
 from rubric_engine.support.paths import is_within
 from rubric_engine.validators.references.claims import Claim, claim_of
-from rubric_engine.validators.references.context import Context
+from rubric_engine.validators.references.context import Context, may_instruct
 from rubric_engine.validators.references.layout import Layout
 from rubric_engine.validators.references.mentions import Mention, find_links, find_words
 from rubric_engine.validators.references.places import Places
-from rubric_engine.validators.references.spelling import Spelling, read_spelling
+from rubric_engine.validators.references.spelling import Spelling, expand, read_spelling
 from rubric_engine.validators.references.vocabulary import Vocabulary
 
 Status = Literal["missing", "unconfirmed", "outside", "linked"]
+_MOST_PATHS = 10_000
+_MOST_MENTIONS = 20
+_MOST_SUGGESTIONS = 100
 
 
 class Reference(NamedTuple):
@@ -60,7 +64,9 @@ class _Analyst:
         self._layout = Layout(self._document)
         self._places = Places(facts)
         self._names = tuple({os.path.basename(facts.tree.folder), self._document.block.text_of("name")} - {""})
+        self._entries = facts.tree.listing()
         self._result = Analysis()
+        self._suggestions = 0
 
     def run(self) -> Analysis:
         mentions: dict[str, list[Mention]] = {}
@@ -68,34 +74,42 @@ class _Analyst:
             mentions.setdefault(mention.written, []).append(mention)
         paths: dict[Spelling, list[Mention]] = {}
         for written, group in mentions.items():
-            if spelling := read_spelling(written, self._names, self._vocabulary):
-                paths.setdefault(spelling, []).extend(group)
+            for one in expand(written):
+                if spelling := read_spelling(one, self._names, self._vocabulary):
+                    paths.setdefault(spelling, []).extend(group)
+        if len(paths) > _MOST_PATHS:
+            raise LimitError(
+                f"{self._document.file} names over {_MOST_PATHS:,} paths", "Move the list to another file."
+            )
         for spelling, group in paths.items():
-            self._settle(spelling, group)
+            if not self._is_held(spelling, group) and self._is_worth_reading(spelling, group):
+                self._weigh(spelling, group[:_MOST_MENTIONS])
         return self._result
 
-    def _settle(self, spelling: Spelling, mentions: list[Mention]) -> None:
+    def _is_held(self, spelling: Spelling, mentions: list[Mention]) -> bool:
+        """Whether the skill's folder settles it, which it also does for a pattern that names no one file."""
         path, places = spelling.path, self._places
-        if not spelling.climbs:
+        if path.partition("/")[0] in self._entries or not (path.isascii() or spelling.climbs):
             if link := places.link_out(path):
                 self._report(Reference(link, min(mention.line for mention in mentions), "linked"))
-                return
+                return True
             if places.has(path):
                 if path != self._document.file:
                     self._result.present.add(path)
-                return
-        if spelling.is_glob or spelling.has_blank:
-            if not self._is_bundle_path(spelling):
-                return
-            self._result.patterns.add(path)
-            if spelling.has_blank or places.matches(path):
-                return
+                return True
+        if not (spelling.is_glob or spelling.has_blank):
+            return False
+        if not self._is_bundle_path(spelling):
+            return True
+        self._result.patterns.add(path)
+        return spelling.has_blank or spelling.climbs or places.matches(path)
+
+    def _weigh(self, spelling: Spelling, mentions: list[Mention]) -> None:
         contexts = [Context(mention, self._layout, self._vocabulary) for mention in mentions]
-        if self._is_worth_reading(spelling, mentions):
-            found = [self._judge(spelling, *pair) for pair in zip(mentions, contexts, strict=True)]
-            reference = min(filter(None, found), key=_precedence, default=None)
-            if reference and (any(mention.is_link for mention in mentions) or not self._is_excused(spelling, contexts)):
-                self._report(reference)
+        found = [self._judge(spelling, *pair) for pair in zip(mentions, contexts, strict=True)]
+        reference = min(filter(None, found), key=_precedence, default=None)
+        if reference and (any(mention.is_link for mention in mentions) or not self._is_excused(reference, contexts)):
+            self._report(reference)
 
     def _report(self, reference: Reference) -> None:
         if not any(covers([glob], reference.path) for glob in self._vocabulary.ignore):
@@ -110,65 +124,97 @@ class _Analyst:
         """Most paths are plainly the user's, which the file system shows more quickly than their sentences."""
         if spelling.anchor != "relative" or spelling.climbs or mentions[0].is_link or self._is_bundle_path(spelling):
             return True
-        places = self._places
         if not spelling.top:
-            return bool(places.in_other_case(spelling.path) or places.find(spelling.path, places.homes[:-1]))
-        return self._around(spelling) is not None
+            lines = (self._layout.text(mention.line).lower() for mention in mentions)
+            is_near = self._places.in_other_case(spelling.path) or self._beside_real_file(spelling)
+            return bool(is_near) or any(map(self._vocabulary.bundled.within, lines))
+        if not (spelling.has_extension or spelling.is_folder):
+            return False
+        is_read = any(may_instruct(self._layout.block(mention.line)) for mention in mentions)
+        return is_read and bool(self._around(spelling) or self._places.in_other_case(spelling.path))
 
-    def _is_excused(self, spelling: Spelling, contexts: list[Context]) -> bool:
-        """One line that creates the file, or allows for its absence, speaks for every other."""
-        return any(context.is_written or (context.is_optional and not context.block) for context in contexts)
+    def _beside_real_file(self, spelling: Spelling) -> bool:
+        return self._places.is_linked and self._places.find(spelling.path, self._places.homes) is not None
+
+    def _is_excused(self, reference: Reference, contexts: list[Context]) -> bool:
+        """Whether the file was created, or said to be optional, by the time it is needed."""
+        earlier = (context for context in contexts if context.line <= reference.line)
+        return any(context.is_written or (context.is_optional and not context.block) for context in earlier)
 
     def _around(self, spelling: Spelling) -> str | None:
         """Where the path is, if read from the real SKILL.md, a plugin's root or the repository's."""
         places = self._places
-        return places.find(spelling.path, places.homes if spelling.climbs else (*places.homes[:-1], *places.above))
+        if spelling.climbs or (spelling.anchor == "skill" and not spelling.has_extension):
+            return places.find(spelling.path, places.homes)
+        return places.find(spelling.path, (*places.homes, *places.above))
 
     def _judge(self, spelling: Spelling, mention: Mention, context: Context) -> Reference | None:
-        if context.in_sample or (not mention.is_link and context.is_link_text):
+        if not mention.is_link and context.is_link_text:
+            return None
+        claim = claim_of(spelling, mention, context, self._places, self._vocabulary)
+        if claim is Claim.NONE or context.in_sample:
             return None
         path, places = spelling.path, self._places
-        claim = claim_of(spelling, mention, context, places, self._vocabulary)
-        if claim is Claim.NONE:
-            return None
-
-        def reference(status: Status, found: str | None = None) -> Reference:
-            return Reference(path, mention.line, status, found)
-
         if claim >= Claim.LIKELY and not spelling.climbs and (other := places.in_other_case(path)):
-            return reference("missing" if mention.is_link or context.is_code or spelling.top else "unconfirmed", other)
-        if found := self._around(spelling) or self._in_named_sibling(spelling, mention, context):
-            if is_within(found, places.folder):
-                self._result.present.add(places.shown(found))
-                return None
-            return None if is_within(places.folder, found) else reference("outside", places.shown(found))
-        is_unseen = spelling.climbs and not places.may_look_at(os.path.normpath(f"{places.homes[0]}/{path}"))
-        if is_unseen and not (places.in_repository and spelling.has_extension):
-            return reference("outside") if claim >= Claim.LIKELY else None
-        if spelling.anchor == "plugin" and places.plugin_root is None:
-            return reference("outside")
+            is_exact = mention.is_link or context.is_code or spelling.top  # Prose may capitalise a bare name.
+            return Reference(path, mention.line, "missing" if is_exact else "unconfirmed", other)
+        found = self._around(spelling) or self._in_sibling(spelling, mention, context, claim)
+        if found and is_within(found, places.folder):
+            self._result.present.add(places.shown(found))
+            return None
+        if found:
+            return (
+                None
+                if is_within(places.folder, found)
+                else Reference(path, mention.line, "outside", places.shown(found))
+            )
         if claim is Claim.WEAK or spelling.is_made_up(self._vocabulary):
             return None
-        if spelling.climbs:
-            near = places.at_other_depth(path)
-        elif not mention.is_link and not context.is_call and places.deeper(path):
-            return None
-        else:
-            near = places.near_miss(path)
-        if not mention.is_link and (self._is_about_skills or context.credits_another_skill(self._names)):
-            claim = Claim.LIKELY if claim is Claim.FIRM else Claim.NONE
-        if claim is Claim.NONE:
-            return None
-        if near is None and not spelling.climbs and spelling.top:
-            sibling = places.find(path, places.siblings.values())
-            near = sibling and places.shown(sibling)
-        return reference("missing" if claim is Claim.FIRM and not spelling.is_glob else "unconfirmed", near)
+        if self._is_out_of_sight(spelling):
+            return Reference(path, mention.line, "outside")
+        return self._absent(spelling, mention, context, claim)
 
-    def _in_named_sibling(self, spelling: Spelling, mention: Mention, context: Context) -> str | None:
+    def _in_sibling(self, spelling: Spelling, mention: Mention, context: Context, claim: Claim) -> str | None:
+        """Where the path is in another skill that the text names, or in any, if it is said to be in the plugin."""
         if spelling.anchor != "relative" or spelling.climbs or mention.is_link or not spelling.top:
             return None
-        siblings = self._places.siblings
-        return self._places.find(spelling.path, (siblings[name] for name in context.names if name in siblings))
+        if claim is Claim.WEAK and not (context.is_call or context.in_project):
+            return None
+        holders = self._places.siblings_with(spelling.path)
+        named = next((place for name, place in holders.items() if context.names(name)), None)
+        return named or (next(iter(holders.values())) if len(holders) == 1 and context.in_project else None)
+
+    def _is_out_of_sight(self, spelling: Spelling) -> bool:
+        """Whether it leads where nothing is looked at. But no file above a repository's root comes with it."""
+        places = self._places
+        if spelling.anchor == "plugin":
+            return places.plugin_root is None
+        if not spelling.climbs or (places.in_repository and spelling.has_extension):
+            return False
+        return not places.may_look_at(os.path.normpath(f"{places.homes[0]}/{spelling.path}"))
+
+    def _absent(self, spelling: Spelling, mention: Mention, context: Context, claim: Claim) -> Reference | None:
+        path, places = spelling.path, self._places
+        if not mention.is_link:
+            if not context.is_call and places.deeper(path):
+                return None  # Written from a folder inside the skill, such as a template project.
+            if self._is_about_skills or context.credits_another_skill(self._names):
+                if claim is not Claim.FIRM or spelling.anchor == "plugin":
+                    return None
+                claim = Claim.LIKELY
+        is_sure = claim is Claim.FIRM and not spelling.is_glob
+        return Reference(path, mention.line, "missing" if is_sure else "unconfirmed", self._suggestion(spelling))
+
+    def _suggestion(self, spelling: Spelling) -> str | None:
+        if self._suggestions == _MOST_SUGGESTIONS:
+            return None
+        self._suggestions += 1
+        if spelling.climbs:
+            return self._places.at_other_depth(spelling.path)
+        if near := self._places.near_miss(spelling.path):
+            return near
+        holders = list(self._places.siblings_with(spelling.path).values()) if "/" in spelling.path else []
+        return self._places.shown(holders[0]) if len(holders) == 1 else None
 
     @cached_property
     def _is_about_skills(self) -> bool:

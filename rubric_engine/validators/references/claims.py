@@ -21,12 +21,15 @@ class Claim(IntEnum):
 
 
 def claim_of(spelling: Spelling, mention: Mention, context: Context, places: Places, vocabulary: Vocabulary) -> Claim:
-    is_shipped = places.has_folder(spelling.top)
+    is_shipped = places.has_folder(spelling.top) or places.has_folder(spelling.top.lower())
+    in_bundle = is_shipped or spelling.top in vocabulary.bundle_folders
     if mention.is_link:
-        return _of_link(spelling, mention, context, is_shipped or spelling.top in vocabulary.bundle_folders)
+        claim = _of_link(spelling, mention, context, in_bundle)
+        is_users = not in_bundle and spelling.top in vocabulary.project_folders and context.cue != "read"
+        return min(claim, Claim.LIKELY) if is_users else claim
     if spelling.anchor != "relative":
-        return _of_anchored(spelling, context, is_shipped or spelling.top in vocabulary.bundle_folders)
-    if context.block and not (context.is_call or context.is_prose_in_block):
+        return _of_anchored(spelling, context, in_bundle)
+    if context.is_data:
         return Claim.NONE
     if not (spelling.has_extension or spelling.is_folder or context.is_call):
         return Claim.NONE
@@ -35,7 +38,7 @@ def claim_of(spelling: Spelling, mention: Mention, context: Context, places: Pla
     if spelling.climbs:
         return _of_climbing(spelling, context, vocabulary)
     if not spelling.top:
-        return Claim.LIKELY if context.cue == "read" else Claim.WEAK
+        return _of_bare_name(spelling, context, places)
     if spelling.top in vocabulary.skill_folders:
         claim = _in_skill_folder(context)
     elif spelling.top in vocabulary.project_folders:
@@ -57,7 +60,7 @@ def _of_link(spelling: Spelling, mention: Mention, context: Context, in_bundle: 
         return Claim.LIKELY if context.cue == "example" and not context.is_entry else Claim.FIRM
     if not (spelling.has_extension or spelling.is_folder):
         return Claim.LIKELY if spelling.climbs else Claim.WEAK
-    if context.cue in ("example", "output") and not spelling.climbs:
+    if not spelling.climbs and (context.cue in ("example", "output") or context.in_project):
         return Claim.LIKELY
     return Claim.LIKELY if mention.is_image or (context.under_example and context.cue != "read") else Claim.FIRM
 
@@ -66,9 +69,11 @@ def _of_anchored(spelling: Spelling, context: Context, in_bundle: bool) -> Claim
     """The path starts at the skill's folder in so many words. But a skill may also keep its settings or state there."""
     if context.cue == "output" or (context.cue == "example" and not context.block):
         return Claim.WEAK
+    if spelling.anchor == "plugin" and not (context.is_call or (context.cue and not context.block)):
+        return Claim.WEAK  # Often a sample of the user's own plugin's settings.
     is_hidden = any(name.startswith(".") and name != ".." for name in spelling.path.split("/"))
-    is_shipped = context.is_call or in_bundle or (spelling.path.endswith(".md") and context.cue == "read")
-    return Claim.FIRM if spelling.has_extension and is_shipped and not is_hidden else Claim.WEAK
+    is_fixed = context.is_call or in_bundle or (spelling.path.endswith(".md") and context.cue == "read")
+    return Claim.FIRM if spelling.has_extension and is_fixed and not is_hidden else Claim.WEAK
 
 
 def _of_climbing(spelling: Spelling, context: Context, vocabulary: Vocabulary) -> Claim:
@@ -79,11 +84,20 @@ def _of_climbing(spelling: Spelling, context: Context, vocabulary: Vocabulary) -
     return Claim.LIKELY if name.endswith(".md") and context.cue == "read" else Claim.WEAK
 
 
+def _of_bare_name(spelling: Spelling, context: Context, places: Places) -> Claim:
+    """`notes.md` could be anywhere. It is the skill's if the text says so, or if only its letter case is wrong."""
+    if context.cue != "read" or spelling.path == "SKILL.md":
+        return Claim.WEAK
+    if places.in_other_case(spelling.path):
+        return Claim.LIKELY
+    return Claim.LIKELY if context.is_bundled and context.is_code else Claim.WEAK
+
+
 def _in_skill_folder(context: Context) -> Claim:
     """`references/` is the skill's unless something says otherwise."""
     if context.cue == "read" or context.in_inventory:
         return Claim.FIRM
-    return Claim.LIKELY if context.in_project or context.under_example else Claim.FIRM
+    return Claim.LIKELY if context.in_project else Claim.FIRM
 
 
 def _in_project_folder(context: Context, is_shipped: bool) -> Claim:

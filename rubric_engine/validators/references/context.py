@@ -1,13 +1,16 @@
 """What the text around a path says about it."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
+from rubric_engine.facts.markdown import CodeBlock
 from rubric_engine.validators.references.layout import Layout
 from rubric_engine.validators.references.mentions import Mention
 from rubric_engine.validators.references.vocabulary import Cue, Vocabulary
 
 _REACH = 240
+_VERB_REACH = 8
 _SHELLS = frozenset(
     (
         "",
@@ -28,8 +31,8 @@ _SHELLS = frozenset(
 )
 _PLAIN = frozenset(("", "text", "txt", "plain", "plaintext"))
 _SAMPLES = frozenset(("markdown", "md", "mdx", "diff"))
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bex)(?<!\d)[.!?;]\s|[。！？；]")
-_WORD = re.compile(r"[!#-'+\--{}~]+")
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bex)(?<![\d.])[.!?;]\s|[。！？；]")
+_PATH = re.compile(r"(?<![\w.${}<>~-])[\w.${}<>~-]*(?:/|\.md\b)[\w.${}<>~/-]*", re.ASCII)
 _COMMAND_START = re.compile(r"&&|\|\|?|;|\$\(|`")
 _MARKER = re.compile(r"[\s>*_`\[|#+-]*(?:\d{1,3}[.)])?[\s*_`\[]*")
 _LABEL_END = re.compile(r"[:：→|—–][\s*_`\[]*$")
@@ -39,10 +42,15 @@ _MOVED_AWAY = re.compile(r"\b(?:cd|pushd) +(?!\S*(?i:skill|basedir))|\bgit clone
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//|--|/\*|<!--)\s")
 
 
+def may_instruct(block: CodeBlock | None) -> bool:
+    """Whether a line is prose, plain text or shell, and not the source of some program."""
+    return block is None or block.language.lower() in _SHELLS or block.language.lower() in _PLAIN
+
+
 def plain(text: str) -> str:
     """Lower-case words with no markup, and with `_` for each path, whose names are not part of the sentence."""
     text = text.lower().replace("`", "").replace("*", "")
-    return _WORD.sub(lambda word: "_" if "/" in word[0] or ".md" in word[0] else word[0], text)
+    return _PATH.sub("_", text) if "/" in text or ".md" in text else text
 
 
 class Context:
@@ -52,6 +60,7 @@ class Context:
         self._mention = mention
         self._layout = layout
         self._vocabulary = vocabulary
+        self.line = mention.line
         self.block = None if mention.is_link else layout.block(mention.line)
 
     @cached_property
@@ -95,18 +104,18 @@ class Context:
             before.endswith(("](", "](<", 'href="', 'src="')) or after.lstrip("`*").startswith(("](", "]["))
         )
 
-    @property
+    @cached_property
     def is_code(self) -> bool:
         return self.block is not None or self._sides[0].count("`") % 2 == 1
 
     @cached_property
     def is_call(self) -> bool:
         """The script that a command runs: after its interpreter, or first in a line of shell."""
-        if self.block and self.block.language.lower() not in _SHELLS | _PLAIN:
+        if not may_instruct(self.block):
             return False
         before = self._sides[0]
         words = [word for word in _COMMAND_START.split(before.rstrip("\"'"))[-1].split() if word != "$"]
-        if any(word.rpartition("/")[2].lower() in self._vocabulary.runners for word in _last_command_word(words)):
+        if not self._vocabulary.runners.isdisjoint(_runners(words)):
             return True
         if any("=" not in word or word[0] == "-" for word in words) or before.rstrip("\"'").endswith("="):
             return False
@@ -125,14 +134,19 @@ class Context:
         return any(_MOVED_AWAY.search(self._layout.text(line)) for line in lines)
 
     @property
-    def is_prose_in_block(self) -> bool:
-        """In a code block, but as a comment, a plain instruction or an entry in a list of files."""
-        if self.block is None:
+    def is_data(self) -> bool:
+        """An argument, a string or a line of output: in code, but not run, read, or pointed to by a comment."""
+        if self.is_call:
             return False
-        if self.block.language.lower() in _PLAIN | _SHELLS and (self._is_first or self._before.strip() == "cat"):
-            return self.cue == "read"
+        code = self._sides[0].rpartition("`")[2] if self.is_code else ""
+        if code.split() in (["cat"], ["cp"]):
+            return not may_instruct(self.block)
+        if self.block is None:
+            return " " in code.lstrip() and self._vocabulary.cues(plain(code))[-1:] != ["read"]
+        if may_instruct(self.block) and self._is_first:
+            return self.cue != "read"
         is_prose = self.block.language.lower() in _PLAIN or _COMMENT.search(self._sides[0])
-        return bool(is_prose) and self._own_cue == "read"
+        return not (is_prose and self._own_cue == "read")
 
     @property
     def _is_first(self) -> bool:
@@ -147,10 +161,13 @@ class Context:
         if _ARTICLE_END.search(self._before):
             return "example"
         clause = self._before.rpartition("|")[2]
-        cues = self._vocabulary.cues(clause)
-        if cues and cues[-1] == "output" and _LABEL_END.search(clause) and len(clause.split()) > 3:
-            return None  # "To generate the report: PATH" names the means, not the result.
-        return cues[-1] if cues else None
+        cue = next(reversed(self._vocabulary.cues(clause)), None)
+        if cue == "output":
+            # A verb such as "generate" often names the purpose, so it counts only close to the path.
+            words = re.split("[:：→—–]", clause.rstrip(":： "))[-1].split()
+            is_purpose = clause.endswith("(") or (_LABEL_END.search(clause) and len(words) > 3)
+            return cue if not is_purpose and cue in self._vocabulary.cues(" ".join(words[-_VERB_REACH:])) else None
+        return cue
 
     @cached_property
     def cue(self) -> Cue | None:
@@ -175,14 +192,13 @@ class Context:
 
     @property
     def under_example(self) -> bool:
-        """In a section of examples, or of things that are generated."""
-        return any(
-            self._vocabulary.cues(f"{heading}:")[:1] in (["example"], ["output"]) for heading in self._headings[:1]
-        )
+        """In a section whose heading starts by announcing an example, or things that are generated."""
+        first_word = "".join(self._headings[:1]).lstrip("0123456789.) ").partition(" ")[0].rstrip(":")
+        return not {"example", "output"}.isdisjoint(self._vocabulary.cues(f"{first_word}:"))
 
     @property
     def is_optional(self) -> bool:
-        return self._vocabulary.optional.within(self._sentence) or self._vocabulary.optional.within(self._introduction)
+        return any(map(self._vocabulary.optional.within, (self._sentence, self._introduction)))
 
     @property
     def in_project(self) -> bool:
@@ -195,14 +211,14 @@ class Context:
         """Said to come with the skill."""
         return any(map(self._vocabulary.bundled.within, (self._sentence, self._introduction, *self._headings[:1])))
 
-    @cached_property
-    def names(self) -> list[str]:
-        """The words of the section so far that could name another skill, nearest first."""
-        return list(
-            dict.fromkeys(
-                reversed(re.findall(r"[a-z0-9][a-z0-9_-]+", self._layout.section(self._mention.line).lower()))
-            )
-        )
+    def names(self, skill: str) -> bool:
+        """Whether the section names another skill. A script's owner may be introduced anywhere."""
+        if "-" in skill and self.is_call:
+            return skill in self._layout.document.text
+        name = re.escape(skill.lower())
+        # A name that is an ordinary word has to be marked as a name.
+        pattern = rf"(?<![\w-]){name}(?![\w-])" if "-" in skill else rf"[`*/:\[]{name}[`*/\]]|\b{name} skill\b"
+        return re.search(pattern, self._layout.section(self._mention.line).lower()) is not None
 
     def credits_another_skill(self, own_names: tuple[str, ...]) -> bool:
         """Whether the sentence or its introduction speaks of a skill by another name."""
@@ -211,14 +227,10 @@ class Context:
         return any((before or after) not in own_names for before, after in named)
 
 
-def _last_command_word(words: list[str]) -> list[str]:
-    """The last word that is not a flag, and the words before a flag's value: `uv run --with x` gives `x` and `run`."""
-    found = []
-    for index in range(len(words) - 1, -1, -1):
+def _runners(words: list[str]) -> Iterator[str]:
+    """The words that could be what runs the next one: the last that is not a flag, and those before a flag's value."""
+    for index in reversed(range(len(words))):
         if not words[index].startswith("-"):
-            found.append(words[index].lstrip("(\"'"))
+            yield words[index].lstrip("(\"'").rpartition("/")[2].lower().removesuffix(".exe").rstrip("0123456789.")
             if index == 0 or not words[index - 1].startswith("--"):
-                break
-        elif words[index].startswith("--") and index == len(words) - 1 and len(found) == 0 and "=" not in words[index]:
-            continue
-    return found
+                return

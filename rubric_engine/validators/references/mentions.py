@@ -18,7 +18,7 @@ _MARKDOWN_NAME = re.compile(r"\.md(?![A-Za-z0-9/])")
 _BACK_FROM_SUFFIX = re.compile(r"[A-Za-z0-9_.-]*+(?![/}>\]*$\\])")
 _WINDOWS_SEPARATOR = re.compile(r"\\(?<=[\w.}%]\\)(?=[A-Za-z])")
 _TOUCHING_PROSE = re.compile(
-    r"^.*[^\x00-\x7f](?=[A-Za-z.][ -.0-~]*/)|(?<=\.[A-Za-z0-9])([A-Za-z0-9]*+)[\u2e80-\uffff].*$"
+    r"^.*[^\x00-\x7f](?=[A-Za-z.][ -.0-~]*/)|(?<=\.[A-Za-z0-9])([A-Za-z0-9]*+)[^\x00-\u052f].*$"
 )
 _MODULE_CALL = re.compile(r" -m (\w{1,60}(?:\.\w{1,60}){1,5})\b")
 # CommonMark reads no Markdown link inside a block of HTML, but an agent does.
@@ -81,7 +81,11 @@ def _slashed(text: str) -> Iterator[tuple[str, int, int]]:
         slash, end = match.span()
         if "." not in tail and tail[-1] not in "/*" and text[slash - 1] != "." and "/" not in tail[1:]:
             continue  # Two words, as in `and/or`.
+        if text[slash - 1 : slash] in " \n`('" and "skill" not in tail:
+            continue  # An absolute path, or a route.
         start = slash - _behind(text, slash, _BACK_FROM_SLASH)
+        if text[start - 2 : start] == "](" and text[end : end + 1] == ")":
+            continue  # A link, or a sample of one.
         if written := _without_surroundings(text[start:end]):
             start = max(start, text.find(written, start, end))
             yield written.replace("\\", ""), start, start + len(written)
@@ -89,6 +93,8 @@ def _slashed(text: str) -> Iterator[tuple[str, int, int]]:
 
 def _without_surroundings(word: str) -> str:
     """The path without the emphasis, label and punctuation that touch it."""
+    if word[0].isalpha() and word[-1].isalpha() and word.isascii() and ":" not in word:
+        return word
     if not word.isascii():
         word = _TOUCHING_PROSE.sub(r"\1", word)
     label, colon, rest = word.partition(":")

@@ -3,14 +3,16 @@
 import os
 import posixpath
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import islice
 
 from rubric_engine.facts import Facts
-from rubric_engine.support.errors import InputError
 from rubric_engine.support.paths import is_within, relative
 
 _PLUGIN_MARKERS = (".claude-plugin", ".codex-plugin", ".cursor-plugin", "plugin.json", "gemini-extension.json")
 _MOST_COMPARED = 500
+_MOST_SIBLINGS = 2000
 
 
 class Places:
@@ -19,6 +21,7 @@ class Places:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._tree = facts.tree
+        self._siblings_by_top: dict[str, list[tuple[str, str]]] = {}
 
     def has(self, path: str) -> bool:
         entry = self._tree.entry(path)
@@ -29,10 +32,14 @@ class Places:
         return entry is not None and os.path.isdir(entry.path)
 
     def matches(self, glob: str) -> bool:
-        try:
-            return bool(self._tree.files(glob) or self._tree.files(f"{glob}/**"))
-        except InputError:
-            return False
+        """Whether a path with `*` or `?` finds anything. `**` is taken to match once its folder is there."""
+        found = ["."]
+        for segment in glob.split("/"):
+            if "**" in segment:
+                break
+            entries = [(folder, name) for folder in found for name in self._tree.listing(folder)]
+            found = [posixpath.normpath(f"{at}/{name}") for at, name in entries if fnmatchcase(name, segment)]
+        return bool(found)
 
     def link_out(self, path: str) -> str | None:
         """The part of the path that is a symbolic link to something outside the skill."""
@@ -52,23 +59,28 @@ class Places:
         return os.path.realpath(self._tree.folder)
 
     @cached_property
+    def is_linked(self) -> bool:
+        """Whether the main document is a link to a file that is kept elsewhere."""
+        entry = self._tree.entry(self._facts.main_file or "")
+        return entry is not None and entry.is_symlink()
+
+    @cached_property
     def homes(self) -> list[str]:
         """The skill's folder, after that of the real file if the main document is a link."""
-        entry = self._tree.entry(self._facts.main_file or "")
-        if entry is not None and entry.is_symlink():
-            return [os.path.dirname(os.path.realpath(entry.path)), self.folder]
+        if self.is_linked:
+            return [os.path.dirname(os.path.realpath(f"{self.folder}/{self._facts.main_file}")), self.folder]
         return [self.folder]
 
     @cached_property
-    def _bounds(self) -> list[str]:
+    def _bounds(self) -> tuple[str, ...]:
         scored = self._facts.scored
         roots = [os.fspath(root) for root in (scored.repository, scored.workspace, scored.searched) if root]
         if self.folder != self._tree.folder:
             roots = self._tree.roots
-        return [*roots, os.path.dirname(self.folder)]
+        return tuple(os.path.join(root, "") for root in (*roots, os.path.dirname(self.folder)))
 
     def may_look_at(self, absolute: str) -> bool:
-        return any(is_within(absolute, bound) for bound in self._bounds)
+        return f"{absolute}{os.sep}".startswith(self._bounds)
 
     @property
     def in_repository(self) -> bool:
@@ -99,7 +111,7 @@ class Places:
         return None
 
     @cached_property
-    def siblings(self) -> dict[str, str]:
+    def _siblings(self) -> dict[str, str]:
         """The folders beside the skill's, by name."""
         found: dict[str, str] = {}
         for home in self.homes:
@@ -107,22 +119,30 @@ class Places:
             found |= {name: f"{parent}/{name}" for name in sorted(_names(parent))}
         return {name: folder for name, folder in found.items() if folder not in self.homes}
 
+    def siblings_with(self, path: str) -> dict[str, str]:
+        """Where the path is in each skill beside this one, by that skill's name."""
+        top = path.partition("/")[0]
+        if top not in self._siblings_by_top:
+            siblings = islice(self._siblings.items(), _MOST_SIBLINGS)
+            self._siblings_by_top[top] = [(name, at) for name, at in siblings if os.access(f"{at}/{top}", os.F_OK)]
+        return {name: place for name, at in self._siblings_by_top[top] if (place := self.find(path, [at]))}
+
     def shown(self, absolute: str) -> str:
         """A place as the skill would write it."""
         return relative(absolute, self.folder)
 
     @cached_property
-    def _files(self) -> list[str]:
-        try:
-            return [file.path for file in self._tree.files("**")]
-        except InputError:
-            return []
-
-    @cached_property
     def _by_name(self) -> dict[str, list[str]]:
+        """The skill's files, by their names in lower case. Only suggestions need them, so a huge tree is cut short."""
         found: dict[str, list[str]] = {}
-        for path in self._files:
-            found.setdefault(posixpath.basename(path).lower(), []).append(path)
+        folders = ["."]
+        for folder in islice(folders, _MOST_COMPARED):
+            for name, entry in sorted(self._tree.listing(folder).items()):
+                path = name if folder == "." else f"{folder}/{name}"
+                if not entry.is_dir(follow_symlinks=False):
+                    found.setdefault(name.lower(), []).append(path)
+                elif name not in (".git", "node_modules", ".venv"):
+                    folders.append(path)
         return found
 
     def in_other_case(self, path: str) -> str | None:

@@ -9,7 +9,7 @@ from rubric_engine.validators.references.vocabulary import Vocabulary, variable_
 Anchor = Literal["relative", "skill", "plugin"]
 
 _VARIABLE_STARTS = tuple("${<[%")
-_WILDCARD = re.compile(r"[*?]|\{[^{}]*,")
+_CHOICES = re.compile(r"\{([\w.-]+(?:, ?[\w.-]+)+)\}")
 _BLANK = re.compile(r"[<>{}\[\]$%…]|\.\.\.|(?:^|/)path/to/|(?<![A-Za-z])(?:X{2,}|N{2,}|YYYY|[NX](?=[./]))")
 _EXTENSION = re.compile(r"[^/]\.[A-Za-z][A-Za-z0-9]{0,9}$")
 
@@ -37,7 +37,7 @@ class Spelling(NamedTuple):
 
     @property
     def is_glob(self) -> bool:
-        return _WILDCARD.search(self.path) is not None
+        return "*" in self.path or "?" in self.path
 
     @property
     def has_blank(self) -> bool:
@@ -51,6 +51,14 @@ class Spelling(NamedTuple):
             if name.rstrip("0123456789-") in vocabulary.placeholders or first + dash in vocabulary.placeholders:
                 return True
         return False
+
+
+def expand(written: str) -> list[str]:
+    """`references/{aws,gcp}.md` names two files."""
+    choices = _CHOICES.search(written) if "," in written else None
+    if choices is None:
+        return [written]
+    return [written[: choices.start()] + name.strip() + written[choices.end() :] for name in choices[1].split(",")]
 
 
 def read_spelling(written: str, skill_names: tuple[str, ...], vocabulary: Vocabulary) -> Spelling | None:

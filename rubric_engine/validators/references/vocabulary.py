@@ -37,9 +37,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     for name, description in _DESCRIPTIONS.items()
 }
 
-# Scripts from here on are written without spaces, or join particles to words, so a phrase may touch its neighbours.
-_UNSPACED = "\u2e80"
-_LETTER = r"[^\W\u2e80-\uffff]"
+# Only Latin, Greek and Cyrillic words need a boundary: in Chinese, say, a phrase touches its neighbours.
+_LETTER = "[0-9a-z\u00df-\u052f]"
 
 
 def variable_name(text: str) -> str:
@@ -55,9 +54,7 @@ class Phrases:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        def is_letter(character: str) -> bool:
-            return character.isalnum() and character < _UNSPACED
-
+        is_letter = re.compile(_LETTER).match
         words = [re.escape(phrase) for phrase in self._phrases if is_letter(phrase[0]) and is_letter(phrase[-1])]
         stems = [re.escape(phrase) for phrase in self._phrases if is_letter(phrase[0]) and not is_letter(phrase[-1])]
         others = [re.escape(phrase) for phrase in self._phrases if not is_letter(phrase[0])]
