@@ -12,7 +12,7 @@ criteria:
       bundle_folders: [scripts, assets, templates, resources, examples]
       project_folders: [
         src, lib, app, bin, test, tests, docs, doc, config, data, build, dist, out, output, outputs, logs, public,
-        node_modules, .github, .gitlab, .vscode, .claude, .codex, .cursor, .gemini, .agents, .pi, .git, .venv]
+        node_modules, .github, .gitlab, .vscode, .claude, .codex, .cursor, .gemini, .opencode, .agents, .pi, .git, .venv]
       skill_variables: [
         baseDir, CLAUDE_SKILL_DIR, SKILL_DIR, SKILL_DIRECTORY, SKILL_PATH, SKILL_ROOT, SKILL_FOLDER, SKILL_HOME,
         SKILL_BASE_DIR, skillDir, skillPath, skillRoot, this-skill, this-skill-dir, path-to-skill,

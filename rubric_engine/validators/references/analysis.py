@@ -71,7 +71,9 @@ class _Analyst:
     def run(self) -> Analysis:
         mentions: dict[str, list[Mention]] = {}
         for mention in (*find_links(self._document), *find_words(self._document)):
-            mentions.setdefault(mention.written, []).append(mention)
+            group = mentions.setdefault(mention.written, [])
+            if len(group) < _MOST_MENTIONS:
+                group.append(mention)
         paths: dict[Spelling, list[Mention]] = {}
         for written, group in mentions.items():
             for one in expand(written):
@@ -83,7 +85,7 @@ class _Analyst:
             )
         for spelling, group in paths.items():
             if not self._is_held(spelling, group) and self._is_worth_reading(spelling, group):
-                self._weigh(spelling, group[:_MOST_MENTIONS])
+                self._weigh(spelling, group)
         return self._result
 
     def _is_held(self, spelling: Spelling, mentions: list[Mention]) -> bool:
@@ -106,8 +108,12 @@ class _Analyst:
 
     def _weigh(self, spelling: Spelling, mentions: list[Mention]) -> None:
         contexts = [Context(mention, self._layout, self._vocabulary) for mention in mentions]
-        found = [self._judge(spelling, *pair) for pair in zip(mentions, contexts, strict=True)]
-        reference = min(filter(None, found), key=_precedence, default=None)
+        reference = None
+        for mention, context in zip(mentions, contexts, strict=True):
+            if found := self._judge(spelling, mention, context):
+                reference = min(reference or found, found, key=_precedence)
+                if found.status == "outside":
+                    break
         if reference and (any(mention.is_link for mention in mentions) or not self._is_excused(reference, contexts)):
             self._report(reference)
 
@@ -125,13 +131,14 @@ class _Analyst:
         if spelling.anchor != "relative" or spelling.climbs or mentions[0].is_link or self._is_bundle_path(spelling):
             return True
         if not spelling.top:
+            if self._places.in_other_case(spelling.path) or self._beside_real_file(spelling):
+                return True
             lines = (self._layout.text(mention.line).lower() for mention in mentions)
-            is_near = self._places.in_other_case(spelling.path) or self._beside_real_file(spelling)
-            return bool(is_near) or any(map(self._vocabulary.bundled.within, lines))
+            return any(map(self._vocabulary.bundled.within, lines))
         if not (spelling.has_extension or spelling.is_folder):
             return False
         is_read = any(may_instruct(self._layout.block(mention.line)) for mention in mentions)
-        return is_read and bool(self._around(spelling) or self._places.in_other_case(spelling.path))
+        return is_read and (spelling.top.lower() in self._entries or self._around(spelling) is not None)
 
     def _beside_real_file(self, spelling: Spelling) -> bool:
         return self._places.is_linked and self._places.find(spelling.path, self._places.homes) is not None
@@ -195,6 +202,8 @@ class _Analyst:
 
     def _absent(self, spelling: Spelling, mention: Mention, context: Context, claim: Claim) -> Reference | None:
         path, places = spelling.path, self._places
+        if spelling.is_glob and claim is not Claim.FIRM:
+            return None
         if not mention.is_link:
             if not context.is_call and places.deeper(path):
                 return None  # Written from a folder inside the skill, such as a template project.

@@ -56,11 +56,14 @@ def claim_of(spelling: Spelling, mention: Mention, context: Context, places: Pla
 
 def _of_link(spelling: Spelling, mention: Mention, context: Context, in_bundle: bool) -> Claim:
     """A link is there to be followed, unless it is a web route, a stand-in such as `(url)`, or a sample."""
+    is_sample = not context.is_entry and not spelling.climbs and context.cue == "example"
     if in_bundle or spelling.anchor != "relative":
-        return Claim.LIKELY if context.cue == "example" and not context.is_entry else Claim.FIRM
+        return Claim.LIKELY if is_sample else Claim.FIRM
     if not (spelling.has_extension or spelling.is_folder):
         return Claim.LIKELY if spelling.climbs else Claim.WEAK
-    if not spelling.climbs and (context.cue in ("example", "output") or context.in_project):
+    if spelling.climbs and not mention.is_image:
+        return Claim.FIRM
+    if is_sample or context.cue == "output" or (context.in_project and context.cue != "read"):
         return Claim.LIKELY
     return Claim.LIKELY if mention.is_image or (context.under_example and context.cue != "read") else Claim.FIRM
 

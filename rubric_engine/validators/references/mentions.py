@@ -8,8 +8,10 @@ from rubric_engine.facts.document import Document
 
 _LONGEST = 300
 # A path is found at its first slash, which is quick, and then read outwards.
+# It passes over a slash that stands alone or between two words, as in `and/or`.
 _FROM_SLASH = re.compile(
-    r"/(?:[\w./*?$%@+~=…-]++|\\[_*]|\{[\w,.${ -]{0,120}\}+|<\w[\w |-]{0,40}>|\[[\w-]{1,40}\](?![(\[]))*+"
+    r"/(?!(?<=\s/)[\s>]|(?<!\./)[\w-]++(?![/*{<\[$\\%]|\.\w))"
+    r"(?:[\w./*?$%@+~=…-]++|\\[_*]|\{[\w,.${ -]{0,120}\}+|<\w[\w |-]{0,40}>|\[[\w-]{1,40}\](?![(\[]))*+"
 )
 _BACK_FROM_SLASH = re.compile(
     r'"?(?:\}+[\w:. -]{1,60}\{+\$?|>[\w -]{1,60}<(?!/)|\][\w -]{1,60}\[)|"\w+\$|[\w.*$%@~:-]*'
@@ -79,8 +81,6 @@ def _slashed(text: str) -> Iterator[tuple[str, int, int]]:
         if tail.startswith("//") or len(tail) > _LONGEST:
             continue
         slash, end = match.span()
-        if "." not in tail and tail[-1] not in "/*" and text[slash - 1] != "." and "/" not in tail[1:]:
-            continue  # Two words, as in `and/or`.
         if text[slash - 1 : slash] in " \n`('" and "skill" not in tail:
             continue  # An absolute path, or a route.
         start = slash - _behind(text, slash, _BACK_FROM_SLASH)
