@@ -37,6 +37,7 @@ criteria:
   - id: portability
     severity: fail
     with:
+      links_allowed_in: []
       severities:
         bom: fail
         encoding: fail

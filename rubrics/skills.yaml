@@ -32,6 +32,8 @@ criteria:
     category: portability
     severity: warn
     validator: portability
+    with:
+      links_allowed_in: [.gemini/skills, .pi/skills, .pi/agent/skills]
     examples:
       - {name: a quoted hash, verdict: pass, files: {SKILL.md: "---\ndescription: 'Sorts notes in #general'\n---\n"}}
       - {name: an unquoted hash, verdict: warn, files: {SKILL.md: "---\ndescription: Sorts notes in #general\n---\n"}}

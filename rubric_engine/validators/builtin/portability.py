@@ -23,7 +23,17 @@ _NOT_SHIPPED = frozenset({".git", ".rubric", ".venv", "venv", "node_modules", "_
 _COMMENT = re.compile(r"[ \t]++(#.*)")
 
 
-@validator("portability", options={"severities": severities_option(*_CODES)})
+@validator(
+    "portability",
+    options={
+        "links_allowed_in": {
+            "type": "array",
+            "items": {"type": "string", "minLength": 1},
+            "description": "Folders, such as `.gemini/skills`, that only a host which follows links reads.",
+        },
+        "severities": severities_option(*_CODES),
+    },
+)
 @with_severities
 def portability(facts: Facts, options: Options) -> Iterator[Problem]:
     """Nothing in the skill reads correctly here but trips some host.
@@ -32,7 +42,7 @@ def portability(facts: Facts, options: Options) -> Iterator[Problem]:
     a number or is not ASCII, a list as `argument-hint`, and a value that ` #` cuts short.
     """
     yield from _saving(facts.body)
-    yield from _layout(facts)
+    yield from _layout(facts, options["links_allowed_in"])
     block = usable_block(facts)
     yield from _values(block)
     yield from _cut_values(facts.body)
@@ -51,9 +61,9 @@ def _saving(document: Document) -> Iterator[Problem]:
         yield Problem(message, fix="Delete the space.", line=1, code="opener-space")
 
 
-def _layout(facts: Facts) -> Iterator[Problem]:
+def _layout(facts: Facts, links_allowed_in: list[str]) -> Iterator[Problem]:
     file = facts.body.file
-    if os.path.islink(os.path.join(facts.tree.folder, file)):
+    if _is_unwelcome_link(os.path.join(facts.tree.folder, file), links_allowed_in):
         fix = "Make it a regular file. To share a skill, link its whole folder."
         yield Problem(f"{file} is a link, so Codex does not load it", fix=fix, code="linked-file")
     if facts.target.kind != "file" and (nested := sorted(_nested_skills(facts.tree))):
@@ -65,6 +75,10 @@ def _layout(facts: Facts) -> Iterator[Problem]:
             code="nested-skill",
             key="",
         )
+
+
+def _is_unwelcome_link(path: str, allowed_in: list[str]) -> bool:
+    return os.path.islink(path) and not any(f"/{one.strip('/')}/" in path.replace(os.sep, "/") for one in allowed_in)
 
 
 def _nested_skills(tree: Tree) -> Iterator[str]:

@@ -30,6 +30,7 @@ _VERBS = _words(
     "read render resize review run scan search send show sort summarise summarize track translate update validate "
     "verify write"
 )
+_ENDINGS = ("ing", "tion", "tions", "sions", "ive", "ity", "ness", "ous", "ly", "ed", "ies")
 _TOO_FEW_TO_TELL = 3
 _LETTERS_PER_SIGN = 3
 _SIGNS_PER_WORD = 2
@@ -45,7 +46,7 @@ def is_english(words: Sequence[str]) -> bool:
         return english > foreign
     if english or len(words) <= _TOO_FEW_TO_TELL or words[0].removesuffix("s") in _VERBS:
         return True
-    return len(_SHARED.intersection(words)) > 1 or ("for" in words and any(word.endswith("ing") for word in words))
+    return not _SHARED.isdisjoint(words) and sum(word.endswith(_ENDINGS) for word in words) > 1
 
 
 def length_in_letters(text: str) -> int:
