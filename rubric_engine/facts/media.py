@@ -30,7 +30,6 @@ _SELF_CONTAINED = (
 )
 _OPTIONS = {"format_whitelist": _SELF_CONTAINED, "protocol_whitelist": "none"}
 _LFS_POINTER = b"version https://git-lfs"
-_COVER_ART = 0x400  # AV_DISPOSITION_ATTACHED_PIC
 _MISSING_SECONDS = 0.5
 _PADDING_SECONDS = 0.1
 _MICROSECONDS = 1_000_000
@@ -117,7 +116,9 @@ def opened(facts: "Facts", path: str) -> Iterator["InputContainer"]:
 
 def picture_of(container: "InputContainer") -> "VideoStream | None":
     """The main picture stream. A sound's cover art is not one."""
-    return next((one for one in container.streams.video if not one.disposition & _COVER_ART), None)
+    from av.stream import Disposition
+
+    return next((one for one in container.streams.video if Disposition.attached_pic not in one.disposition), None)
 
 
 def shown_size(stream: "VideoStream", frame: "VideoFrame") -> tuple[int, int]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from rubric_engine.facts import Facts
@@ -79,6 +80,8 @@ class _Batch:
 
     def _is_playable(self, question: Question) -> bool:
         """A broken render is not worth paying for, and must not take the other criteria down with it."""
+        if self._facts.settings.judge == "replay" and find_spec("av") is None:
+            return True  # What is missing is then a recording, and installing PyAV would not bring one.
         with self._at_stake(question.criterion.id):
             for exhibit in question.exhibits:
                 if exhibit.kind != "text" and not self._facts.media(exhibit.path).width:
