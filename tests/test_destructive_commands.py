@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import jsonschema
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -479,3 +480,17 @@ PIECES = [
 def test_any_text_gives_findings_on_lines_of_the_file(text):
     for body in (text, block(text)):
         assert all(5 <= one.line <= 5 + body.count("\n") for one in problems(body))
+
+
+def test_a_team_extends_the_lists_as_the_manual_shows():
+    manual = (PROJECT / "docs/destructive-commands.md").read_text("utf-8")
+    added = parse_yaml(manual.split("```yaml\n")[1].split("```")[0]).value["criteria"][0]["with"]
+    jsonschema.validate(OPTIONS | added, VALIDATOR.schema)
+    extended = VALIDATOR.settle(OPTIONS | added)
+
+    def codes(body):
+        return [one.code for one in extended.review(Document("SKILL.md", Text(skill(body), "utf-8", False)))]
+
+    assert codes(block("acmectl tenant wipe shop\ngit reset --hard")) == ["tenant", "git"]
+    assert codes(block("acmectl tenant wipe shop --plan\nrm -rf renders")) == []
+    assert codes(block("acmectl tenant purge shop", "Open a change ticket, then run:")) == []
