@@ -17,7 +17,12 @@ criteria:
       fields: [name, description, license, compatibility, metadata, allowed-tools, disable-model-invocation]
 
   - id: description-quality
-    with: {min_length: 80, min_keywords: 6, forgive_filler: false}
+    with:
+      min_length: 80
+      min_keywords: 6
+      # Filler counts even in a specific description, so only what is always filler is listed.
+      forgive_filler: false
+      vague_phrases: [helps with, assists with, various things, various tasks, stuff, miscellaneous, useful skill]
     examples:
       - name: two full sentences
         verdict: pass

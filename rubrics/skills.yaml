@@ -89,6 +89,7 @@ criteria:
     label: The body has instructions
     category: structure
     severity: warn
+    when: len(frontmatter) > 0 or body.text.strip() != ""  # `frontmatter` reports an empty file.
     expression: len(body.text.strip())
     threshold: {min: 1}
     message: "the body has {value} characters, too few to instruct an agent"
