@@ -4,10 +4,11 @@ from rubric_engine.facts import Facts
 from rubric_engine.model import Unscored
 from rubric_engine.support import limits
 
+MAX_TIMEOUT = 86_400
 TIMEOUT_OPTION = {
     "type": "number",
     "exclusiveMinimum": 0,
-    "maximum": 86_400,
+    "maximum": MAX_TIMEOUT,
     "default": limits.PROCESS_SECONDS,
     "description": "The seconds allowed for each target. Then the whole process group is ended.",
 }

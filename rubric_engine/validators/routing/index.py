@@ -84,11 +84,13 @@ class Index:
                 yield Neighbour(similarity, other, self._groups[other])
 
     def score(self, prompt: Terms, name: str, described: Terms) -> float:
-        """BM25 over the description, and once more for each term that the name has."""
+        """BM25 over the name and the description, in which a repeated term counts once."""
         length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(described) / self._mean_length
-        in_description = math.fsum(map(self._rarity, prompt & described))
-        in_name = math.fsum(map(self._rarity, prompt & self.terms(name)))
-        return in_description * (_SATURATION + 1) / (1 + _SATURATION * length) + in_name
+        matched = math.fsum(map(self._rarity, self._shared(prompt, name, described)))
+        return matched * (_SATURATION + 1) / (1 + _SATURATION * length)
+
+    def _shared(self, prompt: Terms, name: str, described: Terms) -> Terms:
+        return (prompt & described) | (prompt & self.terms(name))
 
     def best_rival(self, prompt: Terms, name: str) -> Match | None:
         """The skill of another name that answers a prompt best. Of equals, the first by name."""
@@ -96,9 +98,7 @@ class Index:
         for terms in {terms for term in prompt for terms in self._holders.get(term, ())}:
             candidates.update((other, terms) for other in islice(self._groups[terms], 2))
         matches = (
-            Match(
-                other, self.score(prompt, other, terms), len(prompt & terms | prompt & self.terms(other)) / len(prompt)
-            )
+            Match(other, self.score(prompt, other, terms), len(self._shared(prompt, other, terms)) / len(prompt))
             for other, terms in candidates
             if other != name
         )

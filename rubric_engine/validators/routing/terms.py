@@ -21,12 +21,12 @@ _UNSPACED = re.compile(
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]+)"
 )
 _HIRAGANA = re.compile("[\u3040-\u309f]+")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PUNCTUATION = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
-_ENDING = re.compile(
-    r"(?<=...)(?:ations?|ating|at(?:e|es|ed|or|ors)|ions?|ments?|ings?|ers?|ies|ied|e[sd]?|y|(?<![su])s)$"
-)
-_LONGEST_WORD = 40
+_ENDING = re.compile(r"(?:ations?|ating|at(?:e|es|ed|or|ors)|ions?|ments?|ings?|ers?|ies|ied|e[sd]?|y|(?<![su])s)$")
+_LONGEST_ENDING = 6
+_SHORTEST_STEM = 3
 _FOREIGN_STEM = 6
 _READ_CHARACTERS = 10_000
 
@@ -62,21 +62,27 @@ def _counts_alone(character: str) -> bool:
 def _pieces(text: str) -> Iterator[str]:
     """Words in lower case and without accents. Where a script has no spaces, each pair of characters is a word."""
     bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
-    for word in "".join(one if unicodedata.category(one)[0] in "LMN" else " " for one in bare).split():
+    for word in _NOT_ALPHANUMERIC.sub(_space_unless_mark, bare).split():
         for position, run in enumerate(_UNSPACED.split(word)):
             if position % 2:
-                pairs = list(map("".join, pairwise(run))) or [run]
-                yield from (pair for pair in pairs if not _HIRAGANA.fullmatch(pair))  # Those are mostly grammar.
+                for part in _HIRAGANA.sub(" ", run).split() or [run]:  # Between other letters, hiragana is grammar.
+                    yield from map("".join, pairwise(part)) if len(part) > 1 else [part]
             elif run:
                 yield run
+
+
+def _space_unless_mark(match: re.Match[str]) -> str:
+    """Indic and Thai vowel signs are part of a word, though `\\w` does not match them."""
+    return match[0] if unicodedata.category(match[0])[0] == "M" else " "
 
 
 def _stem(word: str) -> str:
     """Enough of a word for its forms to meet: `plans`, `planned` and `planning` all give `plan`."""
     if not word.isascii():
         return word[:_FOREIGN_STEM]
-    stem = _ENDING.sub("", word[:_LONGEST_WORD], count=1)
-    return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] and stem[-1].isalpha() else stem
+    ending = _ENDING.search(word, max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING))
+    stem = word[: ending.start()] if ending else word
+    return stem[:-1] if len(stem) > _SHORTEST_STEM and stem[-1] == stem[-2] and stem[-1].isalpha() else stem
 
 
 def main_script(text: str) -> str:

@@ -103,7 +103,7 @@ class _Result(unittest.TestResult):
 
 
 def _name_of(test: unittest.TestCase) -> str:
-    case = getattr(test, "test_case", test)
+    case = vars(test).get("test_case", test)  # A subtest holds its case.
     return test.id().replace(f"{type(case).__module__}.", "", 1)
 
 
