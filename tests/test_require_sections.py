@@ -60,6 +60,11 @@ def test_options(repo, options, body, expected):
     assert codes(check(repo, body, options), "s") == expected
 
 
+def test_a_heading_spoilt_by_a_no_break_space_is_pointed_at(repo):
+    (finding,) = result_of(check(repo, "# Usage\n\n##\u00a0Known limits\n"), "s").findings
+    assert (finding.id, finding.line, "no-break" in finding.message) == ("s.known-limits", 7, True)
+
+
 def test_another_file(repo):
     assert result_of(check(repo, "# Usage\n", "file: README.md"), "s").reason == "missing-input"
     (finding,) = result_of(check(repo, "", "file: README.md", {"README.md": "# Known limits\n"}), "s").findings

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from rubric_engine.facts import Facts
@@ -14,6 +15,7 @@ from rubric_engine.validators.skill.phrases import BREAK, Phrases, spaced, words
 _NAMES = {"type": "array", "items": {"type": "string", "minLength": 1}}
 _SYNONYMS = {"type": "object", "additionalProperties": _NAMES}
 _HTML_HEADING = re.compile(r"<h([1-6])\b[^<>]*+>([^<]++)</h\1>", re.IGNORECASE)
+_FALSE_HEADING = re.compile("^#{1,6}[\u00a0\u3000](.*)", re.MULTILINE)
 _UNDERLINE = re.compile(r"\s*+(?:=++|-++)\s*+")
 _SUGGESTED = 3
 
@@ -73,7 +75,7 @@ def require_sections(facts: Facts, options: Options) -> Iterator[Problem]:
     previous: tuple[str, int] | None = None
     for name, phrases, absent in options["sections"]:
         if not phrases.find(everything):
-            yield absent
+            yield _with_cause(absent, phrases, document)
             continue
         if options["allow_empty"] and not options["exact"] and not options["ordered"]:
             continue
@@ -92,6 +94,20 @@ def require_sections(facts: Facts, options: Options) -> Iterator[Problem]:
             yield Problem(message, fix=fix, file=document.file, line=first.line, code=f"{absent.code}.order")
         else:
             previous = name, next((index for index in found if not previous or index >= previous[1]), found[0])
+
+
+def _with_cause(absent: Problem, phrases: Phrases, document: Document) -> Problem:
+    """Name the line that looks like the heading, if an odd space keeps it from being one."""
+    if "\u00a0" in document.text or "\u3000" in document.text:
+        for match in _FALSE_HEADING.finditer(document.text):
+            if phrases.find(spaced(words_of(match[1]))):
+                return replace(
+                    absent,
+                    message=f"{absent.message}: a no-break or wide space after `#` does not make a heading",
+                    fix="Replace it with an ordinary space.",
+                    line=document.first_line + document.text.count("\n", 0, match.start()),
+                )
+    return absent
 
 
 def _headings(document: Document) -> list[Heading]:
