@@ -15,7 +15,10 @@ def encode(text: str) -> bytes:
 
 def write_atomically(path: Path, content: str | Iterable[str]) -> None:
     """Replace the file with the text, which may arrive in pieces. A device or a pipe is written to directly."""
-    pieces = map(encode, [content] if isinstance(content, str) else content)
+    write_bytes_atomically(path, map(encode, [content] if isinstance(content, str) else content))
+
+
+def write_bytes_atomically(path: Path, pieces: Iterable[bytes]) -> None:
     real = Path(os.path.realpath(path))
     draft = real.with_name(f".{real.name[:100]}.{os.urandom(4).hex()}.tmp")
     try:

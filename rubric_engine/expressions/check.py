@@ -1,0 +1,106 @@
+"""Expressions as a criterion's check, and as its `when`."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rubric_engine.expressions.evaluator import Evaluator
+from rubric_engine.expressions.explain import Explanation, quoted, words
+from rubric_engine.expressions.operations import describe, is_number
+from rubric_engine.expressions.syntax import Expression
+from rubric_engine.expressions.template import Template
+from rubric_engine.interpreter import as_unscored
+from rubric_engine.model import Bar, CheckKind, Criterion, Outcome, Problem, Subject, Unscored
+from rubric_engine.support.errors import InputError
+from rubric_engine.support.wording import shorten
+
+_STEPS_PER_ITEM = 500
+
+
+@dataclass(frozen=True)
+class When:
+    expression: Expression
+    constants: Mapping[str, Any]
+
+    def holds(self, subject: Subject) -> bool:
+        value = Evaluator(subject, self.constants).run(self.expression)
+        if not isinstance(value, bool):
+            hint = "Make it a comparison, such as `... == True` or `... != None`."
+            raise InputError(f"`when` must give true or false, but `{self.expression.source}` was {quoted(value)}", hint)
+        return value
+
+
+@dataclass(frozen=True)
+class ExpressionCheck:
+    """True passes, false is a finding, and a number is measured against the threshold."""
+
+    expression: Expression
+    constants: Mapping[str, Any]
+    each: Expression | None = None
+    message: Template | None = None
+    fix: Template | None = None
+    is_measure: bool = False
+    """The threshold is bounds that nothing else reads, so the expression has to give a number."""
+    kind: CheckKind = "deterministic"
+
+    def run(self, subject: Subject, criterion: Criterion) -> Outcome:
+        evaluator = Evaluator(subject, self.constants)
+        if self.each is None:
+            value = evaluator.run(self.expression)
+            problem = self._judge(value, evaluator, criterion.bar)
+            return Outcome((problem,) if problem else (), value if is_number(value) else None)
+        problems, unfinished = [], None
+        for index, item in enumerate(evaluator.items(self.each.tree)):
+            if evaluator.operations.fuel < 0:
+                break
+            evaluator.operations.fuel += _STEPS_PER_ITEM
+            evaluator.names["item"], evaluator.loops["item"] = item, (self.each.tree, index)
+            try:
+                if problem := self._judge(evaluator.run(self.expression), evaluator, criterion.bar, index):
+                    problems.append(problem)
+            except (Unscored, InputError) as error:  # The other items can still fail.
+                stop = as_unscored(error)
+                unfinished = stop if unfinished is None or stop.reason == "error" else unfinished
+        return Outcome(tuple(problems), unfinished=unfinished)
+
+    def _judge(self, value: Any, evaluator: Evaluator, bar: Bar, index: int | None = None) -> Problem | None:
+        if value is True and not self.is_measure:
+            return None
+        measured = is_number(value) and bar.bounded and math.isfinite(value)
+        breach = bar.breach(value) if measured else None
+        if measured and breach is None:
+            return None
+        source, explanation = shorten(self.expression.source, 200), Explanation(evaluator, self.expression.tree)
+        names, identity, place = {"value": value}, "", explanation.place()
+        if self.each is not None and index is not None:
+            names["item"] = evaluator.names["item"]
+            identity, item_place = words(names["item"]), explanation.place_of_item(self.each.tree, index)
+            # A whole file is a vague place, so a line that was read in it is better.
+            if item_place and (item_place[1] or not place or place[0] != item_place[0]):
+                place = item_place
+        file, line = place or (None, None)
+        if breach:
+            message, fix = f"{source} was {words(value)}, {breach.words}", "Bring it within the threshold."
+        elif value is False and not self.is_measure:
+            message, fix = explanation.sentence(), f"Make this true: {source}"
+        elif value is None:
+            raise Unscored("missing-input", explanation.sentence(), fix="Add the value.", file=file, line=line)
+        else:
+            raise Unscored("error", self._wrong_kind(value, bar), fix="Fix the value or the expression.", file=file, line=line)
+        excess = breach.excess if breach else explanation.excess()
+        return Problem(
+            self.message.render(evaluator.subject, **names) if self.message else message,
+            fix=self.fix.render(evaluator.subject, **names) if self.fix else fix,
+            file=file,
+            line=line,
+            severity=breach.severity if breach else None,
+            key=identity if excess is not None or identity else message,
+            excess=excess,
+        )
+
+    def _wrong_kind(self, value: Any, bar: Bar) -> str:
+        gave = f"{shorten(self.expression.source)} gave {quoted(value)}"
+        if is_number(value):
+            return f"{gave}, which is not finite" if bar.bounded else f"{gave}, but the criterion has no bounds for it"
+        return f"{gave}, which is {describe(value)}, not {'a number' if self.is_measure else 'true or false'}"

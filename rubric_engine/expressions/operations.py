@@ -1,0 +1,191 @@
+"""Operators, helpers and methods, each paying for its work from one budget.
+
+`None` is a missing value. It passes through arithmetic and helpers, and an ordering or membership test on it is false.
+"""
+
+import ast
+import operator
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from rubric_engine.expressions.library import MAPPING_METHODS, TEXT_METHODS
+from rubric_engine.model.vocabulary import Record
+from rubric_engine.support import limits
+from rubric_engine.support.errors import InputError, LimitError
+from rubric_engine.support.patterns import compile_pattern
+from rubric_engine.support.wording import kind_of, shorten
+
+_READ_PER_STEP = 256  # characters
+_BUILT_PER_STEP = 32  # characters, which bounds memory too
+_STEPS_PER_SECOND = 500_000
+_LARGEST = 10**100
+_TYPE_HINT = "Fix the value, or convert it with `str(...)`, `int(...)` or `float(...)`."
+
+
+def describe(value: object) -> str:
+    return f"a {value.SHAPE.replace('_', ' ')}" if isinstance(value, Record) else kind_of(value)
+
+
+def is_number(value: object) -> bool:
+    return type(value) in (int, float)
+
+
+class Operations:
+    """The operations of one evaluation, and what is left of its budget."""
+
+    def __init__(self) -> None:
+        self.fuel = limits.EXPRESSION_STEPS
+        self.table: dict[type[ast.AST], Callable[..., Any]] = {
+            ast.Add: self._add,
+            ast.Sub: partial(self._arithmetic, operator.sub),
+            ast.Mult: partial(self._arithmetic, operator.mul),
+            ast.Div: partial(self._arithmetic, operator.truediv),
+            ast.FloorDiv: partial(self._arithmetic, operator.floordiv),
+            ast.Mod: partial(self._arithmetic, operator.mod),
+            ast.USub: partial(self._arithmetic, operator.sub, 0),
+            ast.UAdd: partial(self._arithmetic, operator.add, 0),
+            ast.Not: operator.not_,
+            ast.Eq: self._equal,
+            ast.NotEq: lambda left, right: not self._equal(left, right),
+            ast.Is: self._equal,
+            ast.IsNot: lambda left, right: not self._equal(left, right),
+            ast.Lt: partial(self._order, operator.lt),
+            ast.LtE: partial(self._order, operator.le),
+            ast.Gt: partial(self._order, operator.gt),
+            ast.GtE: partial(self._order, operator.ge),
+            ast.In: partial(self._member, True),
+            ast.NotIn: partial(self._member, False),
+        }
+
+    def spend(self, steps: int) -> None:
+        self.fuel -= steps
+        if self.fuel < 0:
+            raise LimitError("the expression ran out of steps", "Simplify it, or give it fewer items to go through.")
+
+    def built(self, value: Any) -> Any:
+        """Pay for a new text or list."""
+        if isinstance(value, str | list):
+            self.spend(len(value) // _BUILT_PER_STEP if isinstance(value, str) else len(value))
+        return value
+
+    def _read(self, value: Any) -> None:
+        """Pay for going through all of a value, however its parts are shared."""
+        pending = [value]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, str):
+                self.spend(len(item) // _READ_PER_STEP)
+            elif isinstance(item, list | dict):
+                self.spend(len(item))
+                pending.extend(chain(item, item.values()) if isinstance(item, dict) else item)
+
+    def _add(self, left: Any, right: Any) -> Any:
+        if type(left) is type(right) and isinstance(left, str | list):
+            return self.built(left + right)
+        return self._arithmetic(operator.add, left, right)
+
+    def _arithmetic(self, apply: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+        if left is None or right is None:
+            return None
+        if not (isinstance(left, int | float) and isinstance(right, int | float)):
+            raise InputError(f"arithmetic needs numbers, not {describe(left)} and {describe(right)}", _TYPE_HINT)
+        try:
+            result = apply(left, right)
+        except ZeroDivisionError:
+            raise InputError("the expression divided by zero", "Guard the criterion with `when`.") from None
+        if abs(result) > _LARGEST:
+            raise LimitError("a number in the expression grew too large", "Check its arithmetic.")
+        return result
+
+    def _equal(self, left: Any, right: Any) -> bool:
+        if type(left) is type(right):
+            self._read(left)
+        return bool(left == right)
+
+    def _order(self, compare: Callable[[Any, Any], bool], left: Any, right: Any) -> bool:
+        if left is None or right is None:
+            return False
+        self._read(left)
+        try:
+            return compare(left, right)
+        except TypeError:
+            raise InputError(f"{describe(left)} cannot be compared with {describe(right)}", _TYPE_HINT) from None
+
+    def _member(self, wanted: bool, item: Any, container: Any) -> bool:
+        if item is None or container is None:
+            return False
+        if isinstance(container, dict):
+            return (isinstance(item, str) and item in container) is wanted
+        if not (isinstance(container, list) or (isinstance(container, str) and isinstance(item, str))):
+            raise InputError(f"`in` cannot look for {describe(item)} in {describe(container)}", _TYPE_HINT)
+        self._read(container)
+        return (item in container) is wanted
+
+    def search(self, name: str, text: Any, pattern: Any) -> tuple[Any, int | None]:
+        """`matches` or `count`, and the offset of the first match."""
+        if text is None or pattern is None:
+            return False if name == "matches" else None, None
+        if not isinstance(text, str | int | float) or not isinstance(pattern, str):
+            raise InputError(f"`{name}` needs text, not {describe(text)} and {describe(pattern)}", _TYPE_HINT)
+        text, started = str(text), time.thread_time()
+        found = compile_pattern(pattern).finditer(text)
+        first = next(found, None)
+        result = first is not None if name == "matches" else (first is not None) + sum(1 for _ in found)
+        # A slow pattern is bounded by the clock, so that many of them in a loop are bounded too.
+        self.spend(10 + int((time.thread_time() - started) * _STEPS_PER_SECOND))
+        return result, first.start() if first else None
+
+    def helper(self, name: str, arguments: list[Any]) -> Any:
+        if any(argument is None for argument in arguments):
+            return None
+        first = arguments[0]
+        if name != "len":
+            self._read(arguments)
+        if name in ("min", "max", "sum", "sorted") and isinstance(first, list) and any(item is None for item in first):
+            return None
+        if name in ("min", "max") and arguments == [[]]:
+            return None
+        try:
+            if name == "round" and not (is_number(first) and abs(arguments[-1]) <= (15 if arguments[1:] else _LARGEST)):
+                raise TypeError
+            if name == "str" and (isinstance(first, Record | dict | list)):
+                raise TypeError
+            return self.built(_BUILTINS[name](*arguments))
+        except (TypeError, ValueError, OverflowError):
+            shown = f'"{shorten(first, 40)}"' if isinstance(first, str) else describe(first)
+            raise InputError(f"`{name}` cannot be applied to {shown}", "Fix the value, or guard it with `when`.") from None
+
+    def method(self, owner: Any, name: str, arguments: list[Any]) -> Any:
+        if name == "get" and (owner is None or isinstance(owner, dict)):
+            key, default = [*arguments, None][:2]
+            return owner.get(key, default) if owner and isinstance(key, str) else default
+        if owner is None or (name in TEXT_METHODS and arguments[:1] == [None] and "split" not in name):
+            return False if (TEXT_METHODS | MAPPING_METHODS)[name].result == "boolean" else None
+        if isinstance(owner, dict) and name in MAPPING_METHODS:
+            return self.built(list(getattr(owner, name)()))
+        if not isinstance(owner, str) or name not in TEXT_METHODS:
+            raise InputError(f"`.{name}()` cannot be applied to {describe(owner)}", _TYPE_HINT)
+        self._read([owner, *arguments])
+        try:
+            if name == "replace":  # These three can multiply their input, so they pay first.
+                self.spend(owner.count(arguments[0]) * len(arguments[1]) // _BUILT_PER_STEP)
+            elif name == "join":
+                self.spend((len(owner) * len(arguments[0]) + sum(map(len, arguments[0]))) // _BUILT_PER_STEP)
+            elif "split" in name:
+                self.spend(len(owner) // _BUILT_PER_STEP)
+            elif "strip" in name and arguments:
+                arguments = ["".join(set(arguments[0]))[:256]] if isinstance(arguments[0], str) else arguments
+            elif name.endswith("with") and isinstance(arguments[0], list):
+                arguments = [tuple(arguments[0])]
+            return self.built(getattr(owner, name)(*arguments))
+        except (TypeError, ValueError, OverflowError):
+            given = " and ".join(map(describe, arguments))
+            raise InputError(f"`.{name}()` cannot take {given}", "Check the call's arguments.") from None
+
+
+_BUILTINS: dict[str, Callable[..., Any]] = {
+    function.__name__: function for function in (len, any, all, min, max, sum, abs, round, sorted, str, int, float)
+}

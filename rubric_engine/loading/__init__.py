@@ -1,0 +1,54 @@
+"""From a source to a compiled rubric: read each file, merge them, hold the locks, and compile the checks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rubric_engine.loading.chain import Chain
+from rubric_engine.loading.layer import Problems
+from rubric_engine.loading.locked import check_locks
+from rubric_engine.loading.merge import Merged, merge
+from rubric_engine.loading.pins import Pins
+from rubric_engine.loading.rubric import compile_rubric
+from rubric_engine.loading.sources import resolve
+from rubric_engine.model import Rubric
+from rubric_engine.support.errors import InputError, RubricError
+
+__all__ = ["Loaded", "Pins", "load"]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A rubric, and what a workspace nested below it needs to keep its locks."""
+
+    rubric: Rubric
+    merged: Merged
+
+
+def load(
+    source: str,
+    *,
+    workspace: Path | None = None,
+    enclosing: Loaded | None = None,
+    pins: Pins | None = None,
+    adjust: Sequence[Mapping[str, Any]] = (),
+) -> Loaded:
+    """Load a rubric, or raise a `RubricError` that holds everything that is wrong with it.
+
+    Remote sources are read as the lock beside the rubric pins them, unless `pins` says otherwise. `adjust` holds
+    partial criteria, which are applied as a last file would be.
+    """
+    problems = Problems()
+    with pins or Pins.beside(source, workspace) as remote:
+        try:
+            root = resolve(source, None, remote)
+        except InputError as error:
+            raise RubricError(error.message, error.hint) from None
+        chain = Chain(root, remote, problems, adjust)
+        outer = enclosing.merged if enclosing else None
+        merged = merge(chain.layers, problems, outer, workspace, complete=chain.complete)
+        check_locks(chain, merged, outer, problems)
+        rubric = compile_rubric(merged, chain.root, problems)
+    problems.raise_any()
+    return Loaded(rubric, merged)

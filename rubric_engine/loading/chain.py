@@ -1,0 +1,78 @@
+"""Following `extends`: every file that makes up a rubric, in the order in which they apply."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rubric_engine.loading.layer import Layer, Problems, Spot, check_layer, read_layer
+from rubric_engine.loading.pins import Pins
+from rubric_engine.loading.sources import Source, resolve
+from rubric_engine.support import limits
+from rubric_engine.support.bounded_yaml import Parsed
+from rubric_engine.support.errors import InputError, RubricError
+
+
+class Chain:
+    """Parents come first, and a parent that is reached twice applies once, at its first place."""
+
+    def __init__(self, root: Source, pins: Pins, problems: Problems, adjust: Sequence[Mapping[str, Any]] = ()) -> None:
+        self._pins = pins
+        self._problems = problems
+        self.lineages: dict[str, list[Layer]] = {}
+        """For each file, the layers that it would have as a rubric of its own."""
+        self.complete = True
+        """False when a parent could not be read, so that what it defines is not known."""
+        try:
+            self.layers = self._follow(root, ())
+        except InputError as error:
+            raise RubricError(f"the rubric {root.label} {error.message}", error.hint) from None
+        if not self.layers:
+            problems.raise_any()
+        self.root = self.layers[-1]
+        if adjust:
+            last = Layer(_Arguments(root), Parsed({"criteria": [dict(entry) for entry in adjust]}), [])
+            check_layer(last, problems)
+            self.layers = [*self.layers, last]
+
+    def _follow(self, source: Source, trail: tuple[Source, ...]) -> list[Layer]:
+        if source.key not in self.lineages:
+            layer = read_layer(source, self._problems)
+            if layer is None or layer.damaged & {(), ("extends",)}:
+                self.complete = False
+            parents = layer.entries("extends") if layer else ()
+            ancestors = [one for spot, name in parents for one in self._parent(spot, name, (*trail, source))]
+            self.lineages[source.key] = [*dict.fromkeys(ancestors), layer] if layer else []
+        return self.lineages[source.key]
+
+    def _parent(self, spot: Spot, reference: str, trail: tuple[Source, ...]) -> list[Layer]:
+        try:
+            parent = resolve(reference, trail[-1], self._pins)
+            keys = [source.key for source in trail]
+            if parent.key in keys:
+                cycle = " -> ".join(source.label for source in (*trail[keys.index(parent.key) :], parent))
+                raise InputError(f"`extends` goes round in a cycle: {cycle}", "Remove one of these `extends`.")
+            if len(trail) > limits.EXTENDS_DEPTH:
+                raise InputError(f"`extends` is over {limits.EXTENDS_DEPTH} deep", "Merge some of the parents.")
+            try:
+                return self._follow(parent, trail)
+            except InputError as error:
+                raise InputError(f"{parent.label} {error.message}", error.hint) from None
+        except InputError as error:
+            self._problems.errors.append(spot.diagnostic(error.message, error.hint))
+            self.complete = False
+            return []
+
+
+@dataclass(frozen=True)
+class _Arguments:
+    """The source of criteria that were passed in, and not read from a file."""
+
+    root: Source
+    key: str = "(adjust)"
+    label: str = "(adjust)"
+
+    def read(self) -> str:
+        return ""
+
+    def beside(self, path: str, *, anywhere: bool = False) -> Source:
+        return self.root.beside(path, anywhere=anywhere)

@@ -1,0 +1,63 @@
+"""Fetching files from a remote with the user's own git. Nothing is checked out, so no hook, filter or link acts."""
+
+import re
+import shutil
+import tempfile
+
+from rubric_engine.loading.remote import PROTOCOLS, Remote, redact
+from rubric_engine.support import limits
+from rubric_engine.support.errors import InputError
+from rubric_engine.support.git import run_git
+
+
+class Fetched:
+    """One commit of a remote, in a scratch repository of its own: two runs never share one."""
+
+    def __init__(self, remote: Remote, commit: str | None) -> None:
+        """Fetch exactly `commit`, or else whatever the ref names now."""
+        self._remote = remote
+        self._folder = tempfile.mkdtemp(prefix="rubric-")
+        try:
+            self._git("init", "--quiet", "--bare", "--template=")
+            self.commit = self._fetch(commit or remote.ref)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def read(self, path: str) -> bytes:
+        listed = self._git("--literal-pathspecs", "ls-tree", "--long", "-z", self.commit, "--", path).split(None, 4)
+        if not listed:
+            raise InputError(f"does not exist at commit {self.commit[:12]}", "Check the path after `#`, and the ref.")
+        mode, _, blob, size, _ = listed
+        if not mode.startswith(b"100"):
+            raise InputError("is a folder or a link, not a file", "Name the file itself.")
+        if int(size) > limits.RUBRIC_BYTES:
+            raise InputError("is over the limit of 1 MiB", "Split it into smaller files.")
+        return self._git("cat-file", "blob", blob.decode())
+
+    def _fetch(self, wanted: str) -> str:
+        fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
+        try:
+            self._git(*fetch, "--depth=1", "--", self._remote.url, wanted)
+            wanted = "FETCH_HEAD"
+        except InputError as error:
+            is_commit = re.fullmatch("[0-9a-f]{7,64}", wanted)
+            if not is_commit and "shallow" not in error.message:
+                raise
+            # Not every server hands out a commit by its id, or a shallow history.
+            self._git(*fetch, "--", self._remote.url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+        try:
+            return self._git("rev-parse", "--verify", "--end-of-options", f"{wanted}^{{commit}}").decode().strip()
+        except InputError:
+            hint = "If its history was rewritten on purpose, review it, then run `rubric lock --update`."
+            raise InputError(f"cannot be fetched: the repository has no commit {wanted}", hint) from None
+
+    def _git(self, *arguments: str) -> bytes:
+        try:
+            return run_git(f"--git-dir={self._folder}", *arguments, env={"GIT_ALLOW_PROTOCOL": ":".join(PROTOCOLS)})
+        except InputError as error:
+            hint = "Check the URL, the ref, your network and your git credentials: `git ls-remote URL` tries them."
+            raise InputError(f"cannot be fetched: {redact(error.message)}", error.hint or hint) from None

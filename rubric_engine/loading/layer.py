@@ -1,0 +1,175 @@
+"""One rubric file: read, checked against the schema, and able to point at any of its values."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+from rubric_engine.loading.remote import redact
+from rubric_engine.loading.sources import LocalFile, Source, is_builtin
+from rubric_engine.model import Origin
+from rubric_engine.support.bounded_yaml import DataPath, Parsed, libyaml_events, parse_yaml, ruamel_events
+from rubric_engine.support.data_files import parse_json
+from rubric_engine.support.errors import Diagnostic, InputError, LimitError, RubricError
+from rubric_engine.support.resources import load_schema
+from rubric_engine.support.schemas import Schema, Violation
+from rubric_engine.support.wording import kind_of
+
+VERSION = 1
+_TRANSLATED = ("evaluators.json", "workspace.json")
+
+
+class Problems:
+    """Everything that is wrong, gathered so that it is all reported at once."""
+
+    def __init__(self) -> None:
+        self.errors: list[Diagnostic] = []
+        self.notices: list[Diagnostic] = []
+
+    def raise_any(self) -> None:
+        if self.errors:
+            raise RubricError(sorted(self.errors, key=lambda one: (one.file or "", one.line or 0, one.column or 0)))
+
+
+@dataclass(eq=False)
+class Layer:
+    """`data` holds only what the schema accepts. What it refused has been reported, and taken out."""
+
+    source: Source
+    parsed: Parsed
+    lines: list[str]
+    translated: bool = False
+    damaged: set[DataPath] = field(default_factory=set)
+    """The entries that lost a key, so that its absence is not reported as a second error."""
+
+    @property
+    def data(self) -> dict[str, Any]:
+        value: dict[str, Any] = self.parsed.value
+        return value
+
+    @property
+    def trusted(self) -> bool:
+        """The built-in rubrics are checked by the tests, and not on every run."""
+        return is_builtin(self.source)
+
+    def entries(self, *path: str | int) -> Iterable[tuple["Spot", Any]]:
+        """Each item of the list at `path`. A lone value counts as a list of one."""
+        found = Spot(self, path).value()
+        if not isinstance(found, list):
+            return [] if found is None else [(Spot(self, path), found)]
+        return [(Spot(self, (*path, index)), item) for index, item in enumerate(found) if item is not None]
+
+    def diagnostic(self, message: str, hint: str | None, line: int | None, column: int | None) -> Diagnostic:
+        text = self.lines[line - 1] if line and line <= len(self.lines) else None
+        return Diagnostic(redact(message), hint, self.source.label, line, column, text and redact(text))
+
+
+class Spot(NamedTuple):
+    """A value's place in a file."""
+
+    layer: Layer
+    path: DataPath
+
+    def child(self, *path: str | int) -> "Spot":
+        return Spot(self.layer, self.path + path)
+
+    def value(self) -> Any:
+        found: Any = self.layer.data
+        for part in self.path:
+            found = found.get(part) if isinstance(found, dict) else found[part] if isinstance(found, list) else None
+        return found
+
+    @property
+    def origin(self) -> Origin:
+        span = self.layer.parsed.nearest(self.path)
+        return Origin(self.layer.source.label, span.line if span else 1)
+
+    def diagnostic(self, message: str, hint: str | None = None, *, at_key: bool = False) -> Diagnostic:
+        span = self.layer.parsed.nearest(self.path)
+        line, column = (1, 1) if span is None else span[:2] if at_key else span[2:4]
+        return self.layer.diagnostic(message, hint, line, column)
+
+    def within(self, error: InputError) -> Diagnostic:
+        """An error at a position in this text value, pointed at in the file where the text can be found there."""
+        span, lines = self.layer.parsed.nearest(self.path), str(self.value()).split("\n")
+        if span and span.end and error.line and error.column and error.line <= len(lines):
+            for number in range(span.value_line, min(span.end[0], len(self.layer.lines)) + 1):
+                skipped = span.value_column - 1 if number == span.value_line else 0
+                if (start := self.layer.lines[number - 1].find(lines[error.line - 1], skipped)) >= 0:
+                    return self.layer.diagnostic(error.message, error.hint, number, start + error.column)
+        return self.diagnostic(error.message, error.hint)
+
+    def violations(self, found: Iterable[Violation]) -> list[Diagnostic]:
+        return [self.child(*one.path).diagnostic(one.message, one.hint, at_key=one.at_key) for one in found]
+
+
+def read_layer(source: Source, problems: Problems) -> Layer | None:
+    """`None` if nothing in the file can be used. It raises `InputError` if the file cannot be read at all."""
+    text = source.read()
+    layer = Layer(source, Parsed({}), text.split("\n"))
+    is_json = source.key.lower().endswith(".json")
+    try:
+        parsed = parse_json(text) if is_json else parse_yaml(text, libyaml_events if layer.trusted else ruamel_events)
+    except InputError as error:
+        what = "too large" if isinstance(error, LimitError) else f"not valid {'JSON' if is_json else 'YAML'}"
+        problems.errors.append(layer.diagnostic(f"the rubric is {what}: {error.message}", error.hint, error.line, error.column))
+        return None
+    for path, span in parsed.duplicates:
+        problems.errors.append(layer.diagnostic(f"the key `{path[-1]}` is repeated", "Keep one of the two.", *span[:2]))
+    if isinstance(source, LocalFile) and source.path.name in _TRANSLATED:
+        from rubric_engine.loading.evaluators import translate
+
+        parsed, layer.translated = translate(parsed, source.path), True
+    layer.parsed = parsed
+    return layer if layer.trusted or check_layer(layer, problems) else None
+
+
+def check_layer(layer: Layer, problems: Problems) -> bool:
+    """Report what the schema refuses, and take it out. False if nothing is left to go on with."""
+    top = Spot(layer, ())
+    if not isinstance(layer.data, dict):
+        message = f"the rubric is {kind_of(layer.data)}, but must be a mapping with `criteria` or `extends`"
+        problems.errors.append(top.diagnostic(message, "`rubric init` writes one to start from."))
+        return False
+    version = layer.data.get("version")
+    if isinstance(version, int | float) and version > VERSION:
+        message = f"the rubric has version {version}, and this rubric-engine reads version {VERSION}"
+        problems.errors.append(top.child("version").diagnostic(message, "Please upgrade rubric-engine."))
+        return False
+    # A list whose items are all commented out is empty, not wrong.
+    for key in [key for key, value in layer.data.items() if value is None and key in _properties()]:
+        del layer.data[key]
+    found = [one for one in schema().violations(layer.data, "the rubric") if not (layer.translated and _is_id(one))]
+    problems.errors += top.violations(found)
+    for violation in found:
+        _take_out(layer, violation.path)
+    return True
+
+
+@cache
+def schema(definition: str | None = None) -> Schema:
+    whole = load_schema("rubric")
+    return Schema(whole["$defs"][definition] if definition else whole)
+
+
+def _properties() -> Mapping[str, Any]:
+    properties: Mapping[str, Any] = load_schema("rubric")["properties"]
+    return properties
+
+
+def _is_id(violation: Violation) -> bool:
+    return violation.path[-1:] == ("id",) and bool(re.match("`id` cannot be", violation.message))
+
+
+def _take_out(layer: Layer, path: DataPath) -> None:
+    """Drop a criterion's bad key, any other list's bad item, or a bad top-level key."""
+    is_listed = len(path) > 1 and isinstance(path[1], int)
+    in_criterion = path[0] == "criteria" and is_listed and len(path) > 2 and path[2] != "id"
+    *holder_path, key = path[: 3 if in_criterion else 2 if is_listed else 1]
+    holder = Spot(layer, tuple(holder_path)).value()
+    layer.damaged.add(tuple(holder_path))
+    if isinstance(holder, dict):
+        holder.pop(key, None)
+    elif isinstance(holder, list) and isinstance(key, int):
+        holder[key] = None

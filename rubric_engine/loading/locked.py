@@ -1,0 +1,112 @@
+"""Holding `locked` criteria.
+
+Each file that has one is merged as a rubric of its own, and the whole rubric must be at least as strict as that.
+Comparing results, and not steps, means that no order of parents or path through them can slip a change in.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rubric_engine.loading.chain import Chain
+from rubric_engine.loading.layer import Problems, Spot
+from rubric_engine.loading.merge import Entry, Merged, merge
+from rubric_engine.loading.named_files import definition_of, style_of
+from rubric_engine.model import SEVERITY_RANK
+
+_DEFAULTS = {"severity": "warn", "enabled": True, "weight": 1, "category": "general"}
+_HINT = "Only a higher severity or a tighter bound is allowed. Ask the owner of that rubric for anything else."
+
+Breach = tuple[Spot, str]
+
+
+def check_locks(chain: Chain, final: Merged, outer: Merged | None, problems: Problems) -> None:
+    references = [(outer, False)] if outer else []
+    if any(data.get("locked") for layer in chain.layers for _, data in layer.entries("criteria")):
+        for lineage in chain.lineages.values():
+            # What the enclosing workspace made of a parent that it shares has been checked there.
+            if lineage and lineage[-1] is not chain.layers[-1]:
+                references.append((merge(lineage, Problems(), None, None), True))
+    reported = set()
+    for reference, is_parent in references:
+        for name, entry in reference.locked.items():
+            breaches = list(_breaches(name, reference, final))
+            if is_parent:
+                breaches += _narrowed(reference, final)
+            for spot, what in breaches:
+                if spot not in reported:
+                    reported.add(spot)
+                    message = f"`{name}` is locked at {entry.spot('locked').origin}, so {what}"
+                    problems.errors.append(spot.diagnostic(message, _HINT))
+
+
+def _breaches(name: str, reference: Merged, final: Merged) -> Iterator[Breach]:
+    inputs = set(reference.inputs(name))
+    if name in final.criteria:
+        yield from _loosened(reference.criteria[name], final.criteria[name], ("threshold",) in inputs)
+    for path in sorted(inputs - {("threshold",)}):
+        if not _same(_input(reference.settings, *path), _input(final.settings, *path)):
+            yield final.settings.spot(*path), f"`{'.'.join(map(str, path))}`, which it reads, cannot be changed"
+    allowed = {_identity(scoped.spot) for scoped in (*reference.waivers, *reference.overrides)}
+    for waiver in final.waivers:
+        if waiver.spot.value()["criterion"] == name and _identity(waiver.spot) not in allowed:
+            yield waiver.spot.child("criterion"), "it cannot be waived"
+    for override in final.overrides:
+        if _identity(override.spot) not in allowed:
+            yield from ((spot, "it cannot be overridden") for spot, data in override.criteria() if data["id"] == name)
+
+
+def _loosened(before: Entry, after: Entry, reads_threshold: bool) -> Iterator[Breach]:
+    old, new = ({**_DEFAULTS, **definition_of(entry, Problems())} for entry in (before, after))
+    for key in sorted({*old, *new} - {"examples"}, key=lambda key: key not in after.data):
+        if key.startswith("x-") or _same(old.get(key), new.get(key)):
+            continue
+        if key == "severity":
+            if SEVERITY_RANK[new[key]] < SEVERITY_RANK[old[key]]:
+                yield after.spot(key), f"its severity cannot be lowered from {old[key]} to {new[key]}"
+        elif key == "enabled":
+            if not new[key]:
+                yield after.spot(key), "it cannot be disabled"
+        elif key == "threshold" and not reads_threshold and (old.get(key) or "judge" not in old):
+            # With no bounds a judge's own verdict stands, which any bound could overrule.
+            for path in _looser_bounds(old.get(key) or {"findings": 0}, new.get(key)):
+                yield after.spot(key, *path), f"`{'.'.join((key, *path))}` cannot be loosened"
+        else:
+            yield after.spot(key), f"its `{key}` cannot be changed"
+
+
+def _looser_bounds(old: Any, new: Any) -> Iterator[tuple[str, ...]]:
+    new = new if isinstance(new, dict) else {}
+    for key, bound in old.items() if isinstance(old, dict) else ():
+        value = new.get(key, 0 if key == "findings" else None)
+        if key == "warn":
+            yield from ((key, *path) for path in _looser_bounds(bound, value))
+        elif isinstance(bound, int | float):
+            if not isinstance(value, int | float) or not (value >= bound if key == "min" else value <= bound):
+                yield (key,)
+
+
+def _narrowed(reference: Merged, final: Merged) -> list[Breach]:
+    lost = [glob for glob in targets_of(reference.settings.data) if glob not in targets_of(final.settings.data)]
+    return [(final.settings.spot("targets"), f"`targets` must still include `{lost[0]}`")] if lost else []
+
+
+def targets_of(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    targets = settings.get("targets", "skills")
+    return (targets,) if isinstance(targets, str) else tuple(targets)
+
+
+def _input(settings: Entry, key: str | int, name: str | int | None = None) -> Any:
+    if key == "style":
+        return style_of(settings, Problems())
+    values = settings.data.get(str(key), {})
+    return values if name is None else values.get(name)
+
+
+def _identity(spot: Spot) -> tuple[object, ...]:
+    return spot.layer.source.key, spot.path
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Stricter than `==`, for which `1` and `true` are one value."""
+    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)

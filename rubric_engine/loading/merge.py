@@ -1,0 +1,177 @@
+"""Merging layers by id, while remembering which file set each value."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rubric_engine.expressions import inputs_of
+from rubric_engine.loading.layer import Layer, Problems, Spot
+from rubric_engine.model import Origin
+from rubric_engine.support.bounded_yaml import DataPath
+from rubric_engine.support.errors import suggest
+from rubric_engine.support.wording import listed
+
+CHECKS = ("expression", "validator", "judge")
+_SETTINGS = ("targets", "vars", "stages", "style", "benchmarks", "penalties")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A mapping, and each place that contributed to it, earliest first."""
+
+    data: Mapping[str, Any] = field(default_factory=dict)
+    spots: tuple[Spot, ...] = ()
+
+    def adjusted(self, data: Mapping[str, Any], spot: Spot) -> "Entry":
+        return Entry(_merged(self.data, data), (*self.spots, spot))
+
+    def spot(self, *path: str | int) -> Spot:
+        """Where the value at `path` was set, or else the closest value that holds it."""
+        for count in range(len(path), 0, -1):
+            for spot in reversed(self.spots):
+                holder = spot.child(*path[: count - 1]).value()
+                if isinstance(holder, list) or (isinstance(holder, dict) and path[count - 1] in holder):
+                    return spot.child(*path[:count])
+        return self.spots[-1]
+
+    def origins(self) -> dict[DataPath, Origin]:
+        return {path: self.spot(*path).origin for path in _leaves(self.data, ())}
+
+    @property
+    def damaged(self) -> bool:
+        return any(spot.path in spot.layer.damaged for spot in self.spots)
+
+
+class Scoped(NamedTuple):
+    """A waiver or an override. `base` is set when it comes from an enclosing workspace, for the criteria `only`."""
+
+    spot: Spot
+    base: Path | None = None
+    only: frozenset[str] | None = None
+
+    def criteria(self) -> list[tuple[Spot, Any]]:
+        entries = self.spot.layer.entries(*self.spot.path, "criteria")
+        return [(spot, data) for spot, data in entries if self.only is None or data["id"] in self.only]
+
+
+@dataclass
+class Merged:
+    """A rubric as plain data, before it is compiled."""
+
+    workspace: Path | None
+    complete: bool = True
+    keys: set[str] = field(default_factory=set)
+    """The sources that it was made from, those of enclosing workspaces included."""
+    settings: Entry = field(default_factory=Entry)
+    criteria: dict[str, Entry] = field(default_factory=dict)
+    overrides: list[Scoped] = field(default_factory=list)
+    waivers: list[Scoped] = field(default_factory=list)
+
+    @property
+    def locked(self) -> dict[str, Entry]:
+        return {name: entry for name, entry in self.criteria.items() if entry.data.get("locked")}
+
+    def inputs(self, name: str) -> Iterator[DataPath]:
+        """The top-level values that a criterion's result depends on, and `threshold` if its expressions read it."""
+        changes = [data for override in self.overrides for _, data in override.criteria() if data["id"] == name]
+        for data in (self.criteria[name].data, *changes):
+            for key in ("expression", "when", "each"):
+                yield from (tuple(read.split(".", 1)) for read in sorted(inputs_of(data.get(key, ""))))
+            if "judge" in data:
+                yield ("style",)
+                if isinstance(data["judge"], dict) and "benchmark" in data["judge"]:
+                    yield ("benchmarks", data["judge"]["benchmark"])
+
+
+def merge(
+    layers: Sequence[Layer], problems: Problems, outer: Merged | None, workspace: Path | None, *, complete: bool = True
+) -> Merged:
+    """Apply the layers in order, on top of what the enclosing workspace has locked."""
+    merged = Merged(workspace, complete and not any(("criteria",) in layer.damaged for layer in layers))
+    held = set(outer.locked) if outer else set()
+    held_inputs = _inherit_locks(merged, outer) if outer and held else set()
+    for layer in layers:
+        # A parent that the enclosing workspace shares has already had its say on what is locked.
+        shared = outer is not None and layer.source.key in outer.keys
+        skipped = held if shared else set()
+        settings = {key: layer.data[key] for key in _SETTINGS if key in layer.data}
+        merged.settings = merged.settings.adjusted(_without(settings, held_inputs if shared else ()), Spot(layer, ()))
+        entries = [(spot, data) for spot, data in layer.entries("criteria") if data["id"] not in skipped]
+        apply_entries(merged.criteria, entries, problems, complete=merged.complete)
+        for spot, _ in layer.entries("overrides"):
+            names = frozenset(data["id"] for _, data in Scoped(spot).criteria())
+            merged.overrides.append(Scoped(spot, only=names - skipped if skipped else None))
+        merged.waivers += [Scoped(spot) for spot, data in layer.entries("waivers") if data["criterion"] not in skipped]
+    merged.keys |= {layer.source.key for layer in layers}
+    return merged
+
+
+def apply_entries(
+    criteria: dict[str, Entry], entries: Iterable[tuple[Spot, Any]], problems: Problems, *, complete: bool = True
+) -> None:
+    """An entry that names a check is a whole new definition. Any other adjusts the inherited one."""
+    seen: dict[str, Spot] = {}
+    for spot, data in entries:
+        name, checks = data["id"], [key for key in CHECKS if key in data]
+        if name in seen:
+            hint = f"It is first used on line {seen[name].origin.line}. Rename one, or merge the two."
+            problems.errors.append(spot.child("id").diagnostic(f"the id `{name}` is repeated", hint))
+        elif len(checks) > 1:
+            message = f"`{name}` has {listed(f'`{key}`' for key in checks)}, but a criterion has one check"
+            problems.errors.append(spot.child(checks[1]).diagnostic(message, "Split it in two.", at_key=True))
+        elif checks or (name not in criteria and spot.path in spot.layer.damaged):
+            if name in criteria and not spot.layer.trusted:
+                message = f"`{name}` replaces the criterion at {criteria[name].spots[0].origin}, and inherits nothing"
+                problems.notices.append(spot.diagnostic(message, f"To adjust that one, leave out `{checks[0]}`."))
+            criteria[name] = Entry(data, (spot,))
+        elif name in criteria:
+            criteria[name] = criteria[name].adjusted(data, spot)
+        elif complete:
+            hint = f"{suggest(name, criteria, list_up_to=0) or ''} A new criterion needs one of: {', '.join(CHECKS)}."
+            message = f"`{name}` has no check, and no parent defines it"
+            problems.errors.append(spot.child("id").diagnostic(message, hint.strip()))
+        seen.setdefault(name, spot)
+
+
+def _inherit_locks(merged: Merged, outer: Merged) -> set[DataPath]:
+    """Start from the enclosing workspace's locked criteria, with all that they depend on."""
+    locked = outer.locked
+    inputs = {path for name in locked for path in outer.inputs(name)}
+    unread = {(key,) for key in _SETTINGS if not any(path[0] == key for path in inputs)}
+    for key in ("vars", "benchmarks"):
+        if (key,) not in inputs:
+            unread |= {(key, name) for name in outer.settings.data.get(key, ()) if (key, name) not in inputs}
+    merged.settings = Entry(_without(outer.settings.data, unread), outer.settings.spots)
+    merged.criteria, merged.keys = locked, set(outer.keys)
+    for override in outer.overrides:
+        if names := frozenset(data["id"] for _, data in override.criteria() if data["id"] in locked):
+            merged.overrides.append(Scoped(override.spot, override.base or outer.workspace, names))
+    held = (waiver for waiver in outer.waivers if waiver.spot.value()["criterion"] in locked)
+    merged.waivers = [Scoped(waiver.spot, waiver.base or outer.workspace) for waiver in held]
+    return inputs
+
+
+def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge key by key. Lists and scalars replace."""
+    result = dict(old)
+    for key, value in new.items():
+        result[key] = _merged(old[key], value) if isinstance(value, dict) and isinstance(old.get(key), dict) else value
+    return result
+
+
+def _without(data: Mapping[str, Any], paths: Iterable[DataPath]) -> dict[str, Any]:
+    dropped = set(paths)
+    return {
+        key: {name: item for name, item in value.items() if (key, name) not in dropped} if isinstance(value, dict) else value
+        for key, value in data.items()
+        if (key,) not in dropped
+    }
+
+
+def _leaves(data: Mapping[str, Any], path: DataPath) -> Iterator[DataPath]:
+    for key, value in data.items():
+        if isinstance(value, dict) and value and len(path) < 2:
+            yield from _leaves(value, (*path, key))
+        else:
+            yield (*path, key)

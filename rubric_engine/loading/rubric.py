@@ -1,0 +1,145 @@
+"""Compiling merged data into a rubric: its criteria, and the keys that refer to them."""
+
+import datetime
+import hashlib
+import json
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from rubric_engine.loading.criterion import compile_criterion
+from rubric_engine.loading.layer import Layer, Problems, Spot
+from rubric_engine.loading.locked import targets_of
+from rubric_engine.loading.merge import Entry, Merged, Scoped, apply_entries
+from rubric_engine.loading.named_files import style_of
+from rubric_engine.model import Criterion, Override, Rubric, RubricRef, Severity, Waiver
+from rubric_engine.support import limits
+from rubric_engine.support.errors import InputError, suggest
+from rubric_engine.support.globs import compile_glob
+
+_PENALTIES: dict[Severity, float] = {"fail": 100, "warn": 25, "info": 0}
+
+
+class Variants:
+    """The criteria that apply under each set of overrides, compiled when a target first needs them."""
+
+    def __init__(self, merged: Merged) -> None:
+        self._merged = merged
+        self._compiled: dict[tuple[Spot, ...], Criterion] = {}
+        self._enabled: dict[tuple[int, ...], tuple[Criterion, ...]] = {}
+
+    def __call__(self, overrides: tuple[int, ...]) -> tuple[Criterion, ...]:
+        if overrides not in self._enabled:
+            problems = Problems()
+            criteria = self.compile(overrides, problems)
+            problems.raise_any()
+            self._enabled[overrides] = tuple(criterion for criterion in criteria if criterion.enabled)
+        return self._enabled[overrides]
+
+    def compile(self, overrides: Iterable[int], problems: Problems) -> list[Criterion]:
+        entries = dict(self._merged.criteria)
+        for index in overrides:
+            apply_entries(entries, self._merged.overrides[index].criteria(), problems, complete=self._merged.complete)
+        for entry in entries.values():
+            if entry.spots not in self._compiled:
+                self._compiled[entry.spots] = compile_criterion(entry, self._merged.settings.data, problems)
+        return [self._compiled[entry.spots] for entry in entries.values()]
+
+
+def compile_rubric(merged: Merged, root: Layer, problems: Problems) -> Rubric:
+    """Whatever is wrong goes into `problems`, and then the result must not be run."""
+    top, settings = Spot(root, ()), merged.settings
+    if not merged.complete:  # With a parent unread, every use of what it defines would be reported too.
+        problems.raise_any()
+    if len(merged.criteria) > limits.CRITERIA:
+        message = f"the rubric has {len(merged.criteria):,} criteria, over the limit of {limits.CRITERIA:,}"
+        problems.errors.append(top.diagnostic(message, "Split it between workspaces."))
+        problems.raise_any()
+    variants = Variants(merged)
+    criteria = variants.compile((), problems)
+    every = {id(one): one for one in criteria}
+    for index in range(len(merged.overrides)):
+        every |= {id(one): one for one in variants.compile([index], problems)}
+    if not any(criterion.enabled for criterion in every.values()) and not problems.errors:
+        hint = "Add `extends: builtin:skills`, or a criterion of your own."
+        problems.errors.append(top.diagnostic("the rubric has no enabled criteria, so it would check nothing", hint))
+    ids = {criterion.id for criterion in every.values()}
+    if "targets" in settings.data:
+        _globs(settings.spot("targets"), problems)
+    style = style_of(settings, problems)
+    overrides = tuple(_override(scoped, problems) for scoped in merged.overrides)
+    waivers = tuple(_waiver(scoped, ids, problems) for scoped in merged.waivers)
+    content = [
+        {**settings.data, "style": style},
+        [{key: value for key, value in one.definition.items() if key != "examples"} for one in every.values()],
+        [scoped.spot.value() for scoped in (*merged.overrides, *merged.waivers)],
+    ]
+    digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    return Rubric(
+        ref=RubricRef(_name(root), f"sha256:{digest}", root.source.label),
+        criteria=tuple(criterion for criterion in criteria if criterion.enabled),
+        disabled=tuple(criterion for criterion in criteria if not criterion.enabled),
+        description=root.data.get("description", ""),
+        workspace=merged.workspace,
+        targets=targets_of(settings.data),
+        vars=settings.data.get("vars", {}),
+        stages=_stages(settings, ids, problems),
+        overrides=overrides,
+        variants=variants if overrides else None,
+        waivers=waivers,
+        penalties=_PENALTIES | settings.data.get("penalties", {}),
+        style=style,
+        benchmarks=settings.data.get("benchmarks", {}),
+        notices=tuple(dict.fromkeys(problems.notices)),
+        origins=settings.origins(),
+    )
+
+
+def _name(root: Layer) -> str:
+    """With no `name`, the file's own: the path to it depends on the current folder."""
+    label = root.source.label
+    return label if root.trusted else str(root.data.get("name") or label.rpartition("/")[2])
+
+
+def _stages(settings: Entry, ids: Collection[str], problems: Problems) -> dict[str, tuple[str, ...]]:
+    stages: dict[str, list[str]] = settings.data.get("stages", {})
+    for stage, names in stages.items():
+        for index in range(len(names)):
+            _check_id(settings.spot("stages", stage).child(index), ids, problems)
+    return {stage: tuple(names) for stage, names in stages.items()}
+
+
+def _override(scoped: Scoped, problems: Problems) -> Override:
+    for spot, data in scoped.criteria():
+        if "locked" in data:
+            message = "an override cannot lock or unlock a criterion"
+            problems.errors.append(spot.child("locked").diagnostic(message, "Set `locked` under `criteria`.", at_key=True))
+    return Override(_globs(scoped.spot.child("paths"), problems), scoped.spot.origin, scoped.base)
+
+
+def _waiver(scoped: Scoped, ids: Collection[str], problems: Problems) -> Waiver:
+    spot = scoped.spot
+    data: dict[str, Any] = spot.value()
+    _check_id(spot.child("criterion"), ids, problems)
+    try:
+        datetime.date.fromisoformat(data["expires"])
+    except ValueError:
+        problems.errors.append(spot.child("expires").diagnostic("there is no such date", "Write it as YYYY-MM-DD."))
+    paths = _globs(spot.child("paths"), problems) or ("**",)
+    return Waiver(data["criterion"], paths, data["reason"].strip(), data["expires"], spot.origin, scoped.base)
+
+
+def _check_id(spot: Spot, ids: Collection[str], problems: Problems) -> None:
+    if (name := spot.value()) not in ids:
+        problems.errors.append(spot.diagnostic(f"there is no criterion `{name}`", suggest(name, ids, list_up_to=30)))
+
+
+def _globs(holder: Spot, problems: Problems) -> tuple[str, ...]:
+    entries = list(holder.layer.entries(*holder.path))
+    for spot, glob in entries:
+        try:
+            compile_glob(glob)
+            if ".." in glob.split("/"):
+                raise InputError(f"`{glob}` leaves the workspace", "Write it from the workspace's folder down.")
+        except InputError as error:
+            problems.errors.append(spot.diagnostic(error.message, error.hint))
+    return tuple(glob for _, glob in entries)

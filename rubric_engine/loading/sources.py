@@ -1,0 +1,173 @@
+"""Where a rubric comes from, and which files it may name."""
+
+import importlib.machinery
+import os
+import posixpath
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from rubric_engine.loading.pins import Pins
+from rubric_engine.loading.remote import Remote, parse_git_source
+from rubric_engine.support import limits
+from rubric_engine.support.errors import InputError, suggest
+from rubric_engine.support.paths import display, is_within, relative, repository_root
+from rubric_engine.support.resources import data_folder
+from rubric_engine.support.text import AbsentError, read_text
+
+RUBRIC_NAMES = ("rubric.yaml", "rubric.yml", "evaluators.json")
+_KINDS = "Use builtin:NAME, a path, git+URL@REF#PATH or pkg:PACKAGE/PATH."
+
+
+class Source(Protocol):
+    """One file. Its errors are worded to follow its label."""
+
+    @property
+    def key(self) -> str:
+        """The same for the same file, however it was reached."""
+
+    @property
+    def label(self) -> str: ...
+
+    def read(self) -> str: ...
+
+    def beside(self, path: str, *, anywhere: bool = False) -> "Source":
+        """A file that this one names. Only a local rubric's `extends` may lead `anywhere`."""
+
+
+@dataclass(frozen=True)
+class LocalFile:
+    path: Path
+
+    @property
+    def key(self) -> str:
+        return os.path.realpath(self.path)
+
+    @property
+    def label(self) -> str:
+        return display(self.path)
+
+    def read(self) -> str:
+        try:
+            return read_text(self.path, limits.RUBRIC_BYTES).text
+        except AbsentError as error:
+            names = os.listdir(self.path.parent) if os.path.isdir(self.path.parent) else []
+            hint = suggest(self.path.name, names, list_up_to=0) or "Check the path."
+            raise InputError(error.message, hint) from None
+
+    def beside(self, path: str, *, anywhere: bool = False) -> Source:
+        folder = Path(self.key).parent if self.path.is_symlink() else self.path.parent
+        named = Path(os.path.normpath(folder / path))
+        root = os.path.realpath(repository_root(folder) or folder)
+        real = os.path.realpath(named)
+        if not anywhere and (not is_within(real, root) or ".git" in relative(real, root).split("/")):
+            raise InputError(f"`{path}` is outside the rubric's repository", "Move the file next to the rubric.")
+        return _local(named) if anywhere else LocalFile(named)
+
+
+@dataclass(frozen=True)
+class PackagedFile:
+    """A built-in rubric, or one in an installed package."""
+
+    prefix: str
+    root: Path
+    path: str
+
+    @property
+    def key(self) -> str:
+        return self.prefix + self.path
+
+    @property
+    def label(self) -> str:
+        return self.key.removesuffix(".yaml") if self.prefix == "builtin:" else self.key
+
+    def read(self) -> str:
+        if not is_within(os.path.realpath(self.root / self.path), os.path.realpath(self.root)):
+            raise InputError("is a link that leaves its package", "Ship the file itself in the package.")
+        return LocalFile(self.root / self.path).read()
+
+    def beside(self, path: str, *, anywhere: bool = False) -> Source:
+        return PackagedFile(self.prefix, self.root, _inside(posixpath.dirname(self.path), path))
+
+
+@dataclass(frozen=True)
+class GitFile:
+    remote: Remote
+    path: str
+    pins: Pins
+
+    @property
+    def key(self) -> str:
+        return f"{self.remote.name}#{self.path}"
+
+    @property
+    def label(self) -> str:
+        return self.key
+
+    def read(self) -> str:
+        return self.pins.read(self.remote, self.path)
+
+    def beside(self, path: str, *, anywhere: bool = False) -> Source:
+        return GitFile(self.remote, _inside(posixpath.dirname(self.path), path), self.pins)
+
+
+def resolve(reference: str, parent: Source | None, pins: Pins) -> Source:
+    """The source that a rubric's `extends`, or the command line, names. It raises `InputError`."""
+    if "\0" in reference:
+        raise InputError("a source cannot hold a NUL character", _KINDS)
+    if reference.startswith("builtin:"):
+        name = reference.removeprefix("builtin:")
+        if name not in builtin_names():
+            raise InputError(f"there is no built-in rubric `{name}`", suggest(name, builtin_names(), list_up_to=20))
+        return PackagedFile("builtin:", data_folder("rubrics"), f"{name}.yaml")
+    if reference.startswith("pkg:"):
+        package, _, path = reference.removeprefix("pkg:").partition("/")
+        return PackagedFile(f"pkg:{package}/", _find_package(package), _inside("", path or RUBRIC_NAMES[0]))
+    if reference.startswith("git+"):
+        remote, path = parse_git_source(reference)
+        on_this_machine = isinstance(parent, LocalFile | None) or (isinstance(parent, GitFile) and parent.remote.is_local)
+        if remote.is_local and not on_this_machine:
+            raise InputError("a shared rubric cannot name a repository on this machine", "Use an https or ssh URL.")
+        return GitFile(remote, _inside("", path or RUBRIC_NAMES[0]), pins)
+    if re.match(r"[a-zA-Z][\w+.-]+:", reference):
+        raise InputError(f"`{reference.partition(':')[0]}:` is not a kind of source", _KINDS)
+    found = parent.beside(reference, anywhere=True) if parent else _local(Path(os.path.abspath(reference)))
+    if isinstance(found, LocalFile) and reference in builtin_names() and not os.path.isfile(found.path):
+        raise InputError(f"there is no rubric file `{reference}`", f"Did you mean `builtin:{reference}`?")
+    return found
+
+
+def is_builtin(source: Source) -> bool:
+    return isinstance(source, PackagedFile) and source.prefix == "builtin:"
+
+
+def builtin_names() -> list[str]:
+    return sorted(name.removesuffix(".yaml") for name in os.listdir(data_folder("rubrics")) if name.endswith(".yaml"))
+
+
+def _local(path: Path) -> LocalFile:
+    """A folder stands for the rubric in it."""
+    inside = (path / name for name in RUBRIC_NAMES if os.path.isfile(path / name))
+    return LocalFile(next(inside, path) if os.path.isdir(path) else path)
+
+
+def _inside(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    if joined.startswith(("/", "../")) or joined == ".." or re.search(r"[\\:\x00-\x1f]", joined):
+        raise InputError(f"`{path}` is outside the source that names it", "A shared rubric can name only its own files.")
+    return joined
+
+
+def _find_package(package: str) -> Path:
+    """Ask the import system where a package is. Nothing is imported, so none of its code runs."""
+    names = package.replace("-", "_").split(".")
+    if all(name.isidentifier() for name in names):
+        finders = [*sys.meta_path, importlib.machinery.PathFinder]
+        spec = next(filter(None, (finder.find_spec(names[0], None) for finder in finders)), None)
+        for location in (spec.submodule_search_locations or ()) if spec else ():
+            if (folder := Path(location, *names[1:])).is_dir():
+                return folder
+    hint = "Install it in the Python environment that runs `rubric`, and name it as you would import it."
+    raise InputError(f"the Python package `{package}` is not installed", hint)
