@@ -27,7 +27,9 @@ class When:
         value = Evaluator(subject, self.constants).run(self.expression)
         if not isinstance(value, bool):
             hint = "Make it a comparison, such as `... == True` or `... != None`."
-            raise InputError(f"`when` must give true or false, but `{self.expression.source}` was {quoted(value)}", hint)
+            raise InputError(
+                f"`when` must give true or false, but `{self.expression.source}` was {quoted(value)}", hint
+            )
         return value
 
 
@@ -87,7 +89,9 @@ class ExpressionCheck:
         elif value is None:
             raise Unscored("missing-input", explanation.sentence(), fix="Add the value.", file=file, line=line)
         else:
-            raise Unscored("error", self._wrong_kind(value, bar), fix="Fix the value or the expression.", file=file, line=line)
+            raise Unscored(
+                "error", self._wrong_kind(value, bar), fix="Fix the value or the expression.", file=file, line=line
+            )
         excess = breach.excess if breach else explanation.excess()
         return Problem(
             self.message.render(evaluator.subject, **names) if self.message else message,

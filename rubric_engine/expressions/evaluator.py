@@ -114,7 +114,9 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
         if arguments[0] is None:
             return False if name == "exists" else None
         if not isinstance(arguments[0], str):
-            raise InputError(f"`{name}` needs a path, not {describe(arguments[0])}", "Pass it text, such as `item.path`.")
+            raise InputError(
+                f"`{name}` needs a path, not {describe(arguments[0])}", "Pass it text, such as `item.path`."
+            )
         self.operations.spend(10 + len(arguments[0]) // 8)
         return self.subject.fact(name, arguments[0])
 

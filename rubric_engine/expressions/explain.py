@@ -88,7 +88,9 @@ class Explanation:
             case ast.Call(ast.Name(id="any" | "all" as name), [one]) if isinstance(one, Comprehension):
                 stopped_early = self._trace[node] is (name == "any")
                 yield from (list(self._causes_of(one.elt)) or [node]) if stopped_early else [node]
-            case ast.Call(ast.Name(id="matches"), [text, _]) | ast.Call(ast.Attribute(text)) if self._is_about(node, text):
+            case ast.Call(ast.Name(id="matches"), [text, _]) | ast.Call(ast.Attribute(text)) if self._is_about(
+                node, text
+            ):
                 self._tests.append(node)
                 yield text
             case _ if not _is_literal(node):

@@ -156,7 +156,9 @@ class Operations:
             return self.built(_BUILTINS[name](*arguments))
         except (TypeError, ValueError, OverflowError):
             shown = f'"{shorten(first, 40)}"' if isinstance(first, str) else describe(first)
-            raise InputError(f"`{name}` cannot be applied to {shown}", "Fix the value, or guard it with `when`.") from None
+            raise InputError(
+                f"`{name}` cannot be applied to {shown}", "Fix the value, or guard it with `when`."
+            ) from None
 
     def method(self, owner: Any, name: str, arguments: list[Any]) -> Any:
         if name == "get" and (owner is None or isinstance(owner, dict)):

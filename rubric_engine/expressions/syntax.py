@@ -94,7 +94,9 @@ def _syntax_hint(source: str) -> str:
         return "Compare with `==`."
     if re.search(r"\.(?:class|from|import|in|is|for|if|with|as|pass|global|async)\b", source):
         return 'Read a key that is a Python keyword with brackets, as in `frontmatter["class"]`.'
-    return "Check its brackets and quotes. In YAML, quote an expression that holds `: ` or ` #`, or a comma inside `{}`."
+    return (
+        "Check its brackets and quotes. In YAML, quote an expression that holds `: ` or ` #`, or a comma inside `{}`."
+    )
 
 
 class _Checker:
@@ -183,7 +185,9 @@ class _Checker:
     def _function(self, node: ast.Call, name: str, arguments: list[str]) -> str:
         signature = Signature(1, 1, FUNCTIONS[name][1]) if name in FUNCTIONS else HELPERS.get(name)
         if signature is None:
-            return self._refuse(node, f"unknown function `{name}`", suggest(name, [*FUNCTIONS, *HELPERS], list_up_to=30))
+            return self._refuse(
+                node, f"unknown function `{name}`", suggest(name, [*FUNCTIONS, *HELPERS], list_up_to=30)
+            )
         if self._takes(node, name, signature) and isinstance(last := node.args[-1], ast.Constant):
             try:
                 _check_literal(name, last.value)
@@ -197,7 +201,9 @@ class _Checker:
     def _method(self, node: ast.Call, owner: str, name: str) -> str:
         methods = {"text": TEXT_METHODS, "data": TEXT_METHODS | MAPPING_METHODS}.get(owner, {})
         if name not in methods:
-            hint = suggest(name, methods) or "Test for a part with `in`, and for a pattern with `matches(text, pattern)`."
+            hint = (
+                suggest(name, methods) or "Test for a part with `in`, and for a pattern with `matches(text, pattern)`."
+            )
             return self._refuse(node.func, f"the method `{name}` is not available here", hint)
         self._takes(node, name, methods[name])
         return methods[name].result

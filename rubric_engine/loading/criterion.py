@@ -5,7 +5,15 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rubric_engine.expressions import Expression, ExpressionCheck, ExpressionError, Template, When, compile_expression, inputs_of
+from rubric_engine.expressions import (
+    Expression,
+    ExpressionCheck,
+    ExpressionError,
+    Template,
+    When,
+    compile_expression,
+    inputs_of,
+)
 from rubric_engine.expressions.syntax import item_type
 from rubric_engine.loading.layer import Problems, schema
 from rubric_engine.loading.merge import Entry
@@ -49,7 +57,11 @@ class _Compiler:
             json.dumps(self._threshold, allow_nan=False)
         except ValueError:
             self._refuse(("threshold",), "a threshold cannot be infinite or NaN", "Leave that bound out.")
-        builders = {"expression": self._expression_check, "validator": self._validator_check, "judge": self._judge_check}
+        builders = {
+            "expression": self._expression_check,
+            "validator": self._validator_check,
+            "judge": self._judge_check,
+        }
         check = next((build() for key, build in builders.items() if key in data), _REFUSED)
         about = self._validator.description.partition("\n")[0] if self._validator else data.get("expression", "")
         return Criterion(
@@ -58,7 +70,9 @@ class _Compiler:
             category=data.get("category", "general"),
             severity=data.get("severity", "warn"),
             check=check,
-            threshold=data.get("x-threshold", self._threshold) if self._entry.spots[-1].layer.translated else self._threshold,
+            threshold=data.get("x-threshold", self._threshold)
+            if self._entry.spots[-1].layer.translated
+            else self._threshold,
             bar=self._bar,
             when=When(when, self._constants) if when else None,
             weight=data.get("weight", 1),
@@ -112,11 +126,15 @@ class _Compiler:
                 check_options(check, self._entry, self._problems)
                 return check
         except BrokenPluginError as error:
-            self._problems.notices.append(self._entry.spot("validator").diagnostic(str(error), "Repair or reinstall it."))
+            self._problems.notices.append(
+                self._entry.spot("validator").diagnostic(str(error), "Repair or reinstall it.")
+            )
             return UnavailableCheck("error", str(error), "Repair or reinstall the plugin.")
         hint = suggest(name, known_ids(), list_up_to=0)
         if "." not in name and not self._entry.spot("validator").layer.translated:
-            self._refuse(("validator",), f"unknown validator `{name}`", hint or "`rubric explain --validators` lists them.")
+            self._refuse(
+                ("validator",), f"unknown validator `{name}`", hint or "`rubric explain --validators` lists them."
+            )
         fix_it = hint or "Install the plugin that provides it, in the environment that runs `rubric`."
         return UnavailableCheck("unknown-validator", f"the validator `{name}` is not installed", fix_it)
 
@@ -180,7 +198,9 @@ class _Compiler:
                 parts = posixpath.normpath(path).split("/")
                 if parts[0] in ("", ".", "..") or ".git" in map(str.lower, parts) or set(path) & set("\\:\0"):
                     hint = "Use a relative path with forward slashes, outside .git."
-                    self._refuse(("examples", index, "files", path), f"an example cannot write `{path}`", hint, at_key=True)
+                    self._refuse(
+                        ("examples", index, "files", path), f"an example cannot write `{path}`", hint, at_key=True
+                    )
             yield Example(example["name"], files, example["verdict"], self._entry.spot("examples", index).origin)
 
     def _refuse(self, path: tuple[str | int, ...], message: str, hint: str | None, *, at_key: bool = False) -> None:

@@ -113,7 +113,9 @@ def read_layer(source: Source, problems: Problems) -> Layer | None:
         parsed = parse_json(text) if is_json else parse_yaml(text, libyaml_events if layer.trusted else ruamel_events)
     except InputError as error:
         what = "too large" if isinstance(error, LimitError) else f"not valid {'JSON' if is_json else 'YAML'}"
-        problems.errors.append(layer.diagnostic(f"the rubric is {what}: {error.message}", error.hint, error.line, error.column))
+        problems.errors.append(
+            layer.diagnostic(f"the rubric is {what}: {error.message}", error.hint, error.line, error.column)
+        )
         return None
     for path, span in parsed.duplicates:
         problems.errors.append(layer.diagnostic(f"the key `{path[-1]}` is repeated", "Keep one of the two.", *span[:2]))

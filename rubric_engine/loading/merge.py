@@ -163,7 +163,9 @@ def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
 def _without(data: Mapping[str, Any], paths: Iterable[DataPath]) -> dict[str, Any]:
     dropped = set(paths)
     return {
-        key: {name: item for name, item in value.items() if (key, name) not in dropped} if isinstance(value, dict) else value
+        key: {name: item for name, item in value.items() if (key, name) not in dropped}
+        if isinstance(value, dict)
+        else value
         for key, value in data.items()
         if (key,) not in dropped
     }

@@ -32,7 +32,9 @@ def check_options(check: ValidatorCheck, entry: Entry, problems: Problems) -> No
     except ValueError as error:
         found = [Violation((), f"`{name}` refuses these options: {error}", f"See `rubric explain {name}`.")]
     except Exception as error:
-        raise BrokenPluginError(f"the validator `{name}` cannot read its options: {type(error).__name__}: {error}") from error
+        raise BrokenPluginError(
+            f"the validator `{name}` cannot read its options: {type(error).__name__}: {error}"
+        ) from error
     for one in found:
         if one.path or not entry.damaged:
             spot = entry.spot("with", *one.path) if "with" in entry.data else entry.spot("validator")

@@ -55,7 +55,9 @@ class Pins:
         if self._stored is None:
             try:
                 hint = "Restore it from version control, or write it afresh with `rubric lock --update`."
-                self._stored = read_stored(self.file, "lock", LOCK_VERSION, hint)["sources"] if self.file.exists() else {}
+                self._stored = (
+                    read_stored(self.file, "lock", LOCK_VERSION, hint)["sources"] if self.file.exists() else {}
+                )
             except RubricError as error:
                 if self.mode != "update" or "newer" in error.diagnostics[0].message:
                     raise

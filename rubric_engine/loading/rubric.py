@@ -112,7 +112,9 @@ def _override(scoped: Scoped, problems: Problems) -> Override:
     for spot, data in scoped.criteria():
         if "locked" in data:
             message = "an override cannot lock or unlock a criterion"
-            problems.errors.append(spot.child("locked").diagnostic(message, "Set `locked` under `criteria`.", at_key=True))
+            problems.errors.append(
+                spot.child("locked").diagnostic(message, "Set `locked` under `criteria`.", at_key=True)
+            )
     return Override(_globs(scoped.spot.child("paths"), problems), scoped.spot.origin, scoped.base)
 
 

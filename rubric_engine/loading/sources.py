@@ -127,7 +127,9 @@ def resolve(reference: str, parent: Source | None, pins: Pins) -> Source:
         return PackagedFile(f"pkg:{package}/", _find_package(package), _inside("", path or RUBRIC_NAMES[0]))
     if reference.startswith("git+"):
         remote, path = parse_git_source(reference)
-        on_this_machine = isinstance(parent, LocalFile | None) or (isinstance(parent, GitFile) and parent.remote.is_local)
+        on_this_machine = isinstance(parent, LocalFile | None) or (
+            isinstance(parent, GitFile) and parent.remote.is_local
+        )
         if remote.is_local and not on_this_machine:
             raise InputError("a shared rubric cannot name a repository on this machine", "Use an https or ssh URL.")
         return GitFile(remote, _inside("", path or RUBRIC_NAMES[0]), pins)
@@ -156,7 +158,9 @@ def _local(path: Path) -> LocalFile:
 def _inside(folder: str, path: str) -> str:
     joined = posixpath.normpath(posixpath.join(folder, path))
     if joined.startswith(("/", "../")) or joined == ".." or re.search(r"[\\:\x00-\x1f]", joined):
-        raise InputError(f"`{path}` is outside the source that names it", "A shared rubric can name only its own files.")
+        raise InputError(
+            f"`{path}` is outside the source that names it", "A shared rubric can name only its own files."
+        )
     return joined
 
 

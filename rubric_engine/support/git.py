@@ -8,7 +8,16 @@ from rubric_engine.support.errors import InputError
 
 _SECONDS = 120
 # Inside a git hook, other GIT_ variables point at the repository that is being committed to.
-_KEPT = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_CONFIG_", "GIT_HTTP_", "GIT_PROXY_", "GIT_EXEC_PATH", "GIT_TERMINAL_")
+_KEPT = (
+    "GIT_SSH",
+    "GIT_ASKPASS",
+    "GIT_SSL_",
+    "GIT_CONFIG_",
+    "GIT_HTTP_",
+    "GIT_PROXY_",
+    "GIT_EXEC_PATH",
+    "GIT_TERMINAL_",
+)
 
 
 def run_git(*arguments: str, env: Mapping[str, str] | None = None) -> bytes:

@@ -27,5 +27,7 @@ def read_stored(file: Path, kind: str, version: int, hint: str) -> dict[str, Any
             span = parse_json(text).nearest(violation.path)
             raise InputError(violation.message, None, span.line if span else None)
     except InputError as error:
-        raise RubricError([Diagnostic(f"the {kind} is damaged: {error.message}", hint, display(file), error.line)]) from None
+        raise RubricError(
+            [Diagnostic(f"the {kind} is damaged: {error.message}", hint, display(file), error.line)]
+        ) from None
     return data

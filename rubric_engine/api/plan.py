@@ -1,0 +1,190 @@
+"""Deciding what a run does: which targets, with which rubric, and which of its criteria."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rubric_engine.api.workspaces import Workspaces
+from rubric_engine.discovery.survey import Found, Survey, identify, once_each
+from rubric_engine.discovery.workspaces import rubric_file
+from rubric_engine.model import Criterion, Rubric, Settings, Target
+from rubric_engine.support.errors import RubricError, suggest
+from rubric_engine.support.globs import covers
+from rubric_engine.support.paths import display, is_within, relative
+from rubric_engine.support.wording import listed
+from rubric_engine.waivers import Accepted
+from rubric_engine.waivers.baseline import Baseline
+
+PathLike = str | os.PathLike[str]
+RubricLike = Rubric | PathLike | None
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that scoring one target needs, so that it can be sent to another process."""
+
+    target: Target
+    rubric: Rubric
+    criteria: tuple[Criterion, ...]
+    accepted: Accepted = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    jobs: Sequence[Job]
+    settings: Settings
+    baselines: dict[Path, Baseline] = field(default_factory=dict)
+    """By the folder that holds each, whether or not its file exists yet."""
+
+    @property
+    def rubrics(self) -> list[Rubric]:
+        return list(dict.fromkeys(job.rubric for job in self.jobs))
+
+
+def plan(paths: Sequence[PathLike], rubric: RubricLike, workspace: PathLike | None, settings: Settings) -> Plan:
+    """Every target under the paths. It raises `RubricError` if there is none."""
+    planner = _Planner(rubric, workspace, settings)
+    roots = [_locate(path) for path in paths]
+    searched: dict[Found, Path] = {}
+    for root in roots:
+        folder = Path(os.path.realpath(root if os.path.isdir(root) else os.path.dirname(root)))
+        searched |= dict.fromkeys(planner.candidates(root), folder)
+    claimed = {found: rubric for found in searched if (rubric := planner.claimant(found))}
+    if not claimed:
+        raise planner.nothing_found(roots)
+    return planner.plan((found, claimed[found], searched[found]) for found in once_each(claimed))
+
+
+def plan_one(path: PathLike, rubric: RubricLike, workspace: PathLike | None, settings: Settings) -> Plan:
+    """One folder or Markdown file as a target, whether or not the rubric's `targets` name it."""
+    planner = _Planner(rubric, workspace, settings)
+    found = identify(_locate(path))
+    if found is None:
+        raise RubricError(
+            f"{path} is not a folder or a Markdown file", "Name a skill, a project's folder or a .md file."
+        )
+    return planner.plan([(found, planner.claimant(found) or planner.nearest(found), None)])
+
+
+def _locate(path: PathLike) -> str:
+    """The absolute path. Its last part may stay a link, unless that would put it outside the current folder."""
+    name = os.fspath(path)
+    if "\0" in name or not os.path.lexists(name):
+        folder = os.path.dirname(name.replace("\0", "")) or "."
+        names = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
+        raise RubricError(
+            f"{name} does not exist", suggest(os.path.basename(name), names, list_up_to=0) or "Check the path."
+        )
+    folder, last = os.path.split(name.rstrip(os.sep))
+    real = os.path.realpath(name)
+    if last in ("", ".", "..") or (os.path.isdir(real) and is_within(os.getcwd(), real)):
+        return real
+    return os.path.join(os.path.realpath(folder), last)
+
+
+class _Planner:
+    def __init__(self, rubric: RubricLike, workspace: PathLike | None, settings: Settings) -> None:
+        self._workspaces = Workspaces()
+        self._chosen = self._workspaces.chosen(rubric, workspace)
+        self._is_given = rubric is not None
+        self._home = Path(os.path.realpath(workspace or self._workspaces.cwd))
+        self._settings = settings
+        self._baselines: dict[Path, Baseline] = {}
+
+    def candidates(self, root: str) -> Iterator[Found]:
+        """The skills under a path, and whatever the workspaces above and under it name there."""
+        itself = identify(root)
+        if itself is None:
+            return
+        survey = Survey(root).walk() if os.path.isdir(root) else Survey(root, [itself] * (itself.kind == "skill"))
+        yield from survey.skills
+        if self._chosen:
+            yield from self._named_under(self._chosen, itself.location, exactly=not os.path.isdir(root))
+            return
+        taken = {found.location for found in survey.skills}
+        inner = [folder for folder in survey.workspaces if rubric_file(Path(folder))]
+        for folder in (*reversed(self._workspaces.over(itself)), *sorted(inner, key=len)):
+            holders = [str(place) for place in (Path(folder), *Path(folder).parents) if str(place) in taken]
+            if all(is_within(self._workspaces.cwd, holder) for holder in holders):
+                named = self._named_under(
+                    self._workspaces.load(folder).rubric, itself.location, exactly=not os.path.isdir(root)
+                )
+                taken |= {found.location for found in named}
+                yield from named
+
+    def claimant(self, found: Found) -> Rubric | None:
+        """The nearest rubric whose `targets` include this one."""
+        folders = () if self._chosen else self._workspaces.over(found)
+        rubrics = (self._workspaces.load(folder).rubric for folder in folders) if folders else [self.nearest(found)]
+        for rubric in rubrics:
+            if (found.kind == "skill" and "skills" in rubric.targets) or found.location in self._named(rubric):
+                return rubric
+        return None
+
+    def nearest(self, found: Found) -> Rubric:
+        folders = () if self._chosen else self._workspaces.over(found)
+        return self._workspaces.load(folders[0]).rubric if folders else self._chosen or self._workspaces.current()
+
+    def nothing_found(self, roots: Sequence[str]) -> RubricError:
+        first = roots[0] if roots else self._workspaces.cwd
+        rubric = self.nearest(Found(os.path.join(first, "_") if os.path.isdir(first) else first, "file", None, first))
+        wanted = listed("folders with a SKILL.md" if glob == "skills" else f"`{glob}`" for glob in rubric.targets)
+        return RubricError(
+            f"no target found in {listed(map(display, roots[:5])) or 'no paths'}",
+            f"{rubric.ref.source} scores {wanted}. Name another path, or set `targets` in the rubric.",
+        )
+
+    def plan(self, claimed: Iterable[tuple[Found, Rubric, Path | None]]) -> Plan:
+        jobs = [self._job(*one) for one in claimed]
+        only, stage = self._settings.only, self._settings.stage
+        rubrics = dict.fromkeys(job.rubric for job in jobs)
+        if stage is not None and not any(stage in rubric.stages for rubric in rubrics):
+            hint = suggest(stage, (name for rubric in rubrics for name in rubric.stages))
+            raise RubricError(f"there is no stage `{stage}`", hint or "Add it under `stages` in the rubric.")
+        if only or stage is not None:
+            ids = {criterion.id for job in jobs for criterion in job.criteria}
+            for name in (name for name in only if name not in ids):
+                raise RubricError(f"there is no enabled criterion `{name}`", suggest(name, ids, list_up_to=30))
+            jobs = [Job(job.target, job.rubric, self._selected(job), job.accepted) for job in jobs]
+        if not (jobs := [job for job in jobs if job.criteria]):
+            raise RubricError(
+                "no criterion is left to check", "Check `--only`, `--stage` and the rubric's `overrides`."
+            )
+        return Plan(jobs, self._settings, self._baselines)
+
+    def _selected(self, job: Job) -> tuple[Criterion, ...]:
+        only, stage = self._settings.only, self._settings.stage
+        staged = [one for one in job.criteria if stage is None or one.id in job.rubric.stages.get(stage, ())]
+        return tuple(criterion for criterion in staged if not only or criterion.id in only)
+
+    def _job(self, found: Found, rubric: Rubric, searched: Path | None) -> Job:
+        home, cwd = rubric.workspace or self._home, self._workspaces.cwd
+        repository = self._workspaces.repository(os.path.dirname(found.location))
+        if found.kind != "file" and (os.path.islink(found.location) or os.path.lexists(f"{found.location}/.git")):
+            repository = self._workspaces.repository(os.path.realpath(found.location))
+        workspace = home if rubric.workspace or self._is_given else None
+        target = Target(
+            relative(found.location, cwd), found.kind, found.location, found.document, workspace, repository, searched
+        )
+        applying = tuple(
+            index
+            for index, override in enumerate(rubric.overrides)
+            if covers(override.paths, relative(found.location, override.base or home))
+        )
+        criteria = rubric.variants(applying) if applying and rubric.variants else rubric.criteria
+        # Nothing inside a target silences a criterion, unless the rubric itself was taken from there.
+        if is_within(home, found.location) and (self._is_given or rubric.workspace is None):
+            return Job(target, rubric, criteria)
+        if home not in self._baselines:
+            self._baselines[home] = Baseline.read(home)
+        return Job(target, rubric, criteria, self._baselines[home].accepted(target))
+
+    def _named(self, rubric: Rubric) -> dict[str, Found]:
+        return self._workspaces.named_by(rubric, str(rubric.workspace or self._home))
+
+    def _named_under(self, rubric: Rubric, root: str, *, exactly: bool) -> list[Found]:
+        named = self._named(rubric)
+        if exactly:
+            return [named[root]] if root in named else []
+        return [found for location, found in named.items() if is_within(location, root)]

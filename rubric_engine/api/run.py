@@ -1,0 +1,52 @@
+"""Carrying a plan out, here or in other processes. The scorecards are the same either way."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from rubric_engine.api.plan import Job, Plan
+from rubric_engine.api.scoring import score
+from rubric_engine.facts import Catalog, Facts
+from rubric_engine.model import Scorecard, SkillEntry, Unscored
+from rubric_engine.support.errors import RubricError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+__all__ = ["catalog_of", "run", "score"]
+
+_TARGETS_PER_PROCESS = 40  # With fewer, starting a process costs more than it saves.
+
+
+def run(plan: Plan, *, jobs: int | None = 1, executor: "Executor | None" = None) -> Iterator[Scorecard]:
+    """One scorecard for each of the plan's jobs, in order, as they are made."""
+    if jobs is not None and jobs < 1:
+        raise RubricError(f"jobs must be at least 1, not {jobs}", "Leave it out to use every core.")
+    if jobs is None:
+        is_slow = plan.settings.allow_exec or plan.settings.judge == "on"
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        jobs = min(cores, len(plan.jobs) // (1 if is_slow else _TARGETS_PER_PROCESS))
+    catalog = catalog_of(plan.jobs)
+    if executor is None and min(jobs, len(plan.jobs)) <= 1:
+        return (score(job, plan.settings, catalog)[0] for job in plan.jobs)
+    from rubric_engine.api import parallel
+
+    if executor is not None:
+        return parallel.on_executor(plan, catalog, executor)
+    return parallel.in_processes(plan, catalog, min(jobs, len(plan.jobs)))
+
+
+def catalog_of(jobs: Iterable[Job]) -> Catalog:
+    """The run's skills, if any criterion compares them."""
+    jobs = list(jobs)
+    if not any(criterion.reads_run for criteria in {job.criteria for job in jobs} for criterion in criteria):
+        return Catalog()
+    return Catalog(entry for job in jobs if job.target.kind == "skill" and (entry := _entry(job)))
+
+
+def _entry(job: Job) -> SkillEntry | None:
+    facts = Facts(job.target)
+    try:
+        return SkillEntry(job.target.path, facts.name, facts.description)
+    except Unscored:
+        return None

@@ -1,0 +1,68 @@
+"""`rubric check`."""
+
+import click
+
+from rubric_engine.api import make_settings
+from rubric_engine.api.plan import plan
+from rubric_engine.cli import options
+from rubric_engine.cli.gate import gate
+from rubric_engine.cli.output import parse_outputs
+from rubric_engine.loading.remote import redact
+from rubric_engine.verdict import FailOn
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@options.rubric
+@options.workspace
+@options.format
+@options.output
+@click.option("--only", multiple=True, metavar="ID", help="Run only this criterion. Repeatable.")
+@click.option("--stage", metavar="NAME", help="Run only the criteria of this stage.")
+@options.gating
+@options.allow_exec
+@options.judging
+@options.jobs
+@options.verbose
+def command(
+    paths: tuple[str, ...],
+    rubric: str | None,
+    workspace: str | None,
+    format: str | None,
+    output: tuple[str, ...],
+    only: tuple[str, ...],
+    stage: str | None,
+    fail_on: FailOn,
+    allow_unscored: bool,
+    allow_exec: bool,
+    judge: bool,
+    replay: bool,
+    model: str | None,
+    jobs: int | None,
+    verbose: bool,
+) -> int:
+    """Score every target under PATH, by default the current folder.
+
+    \b
+    Exit status:
+      0  ship or repair
+      1  a target is blocked
+      2  the run could not be made
+      3  a required criterion is unscored, or a check crashed
+    """
+    outputs = parse_outputs(output, format)
+    ids = [name.strip() for names in only for name in names.split(",")]
+    settings = make_settings(allow_exec, judge, replay, model, None, ids, stage)
+    again = ["rubric", "check", *["--allow-exec"] * allow_exec, *["--replay"] * (judge or replay)]
+    for flag, value in (("--rubric", rubric), ("--workspace", workspace), ("--model", model)):
+        again += [flag, redact(value)] if value else []
+    return gate(
+        plan(paths or [workspace or "."], rubric, workspace, settings),
+        format=format or "text",
+        outputs=outputs,
+        fail_on=fail_on,
+        allow_unscored=allow_unscored,
+        jobs=jobs,
+        verbose=verbose,
+        command=again,
+    )

@@ -1,0 +1,41 @@
+"""Running a plan, reporting it, and turning it into an exit status."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from rubric_engine.api.baselines import StaleEntries
+from rubric_engine.api.plan import Plan
+from rubric_engine.api.run import run
+from rubric_engine.cli.output import Output, emit, notify, report_of, with_progress
+from rubric_engine.model import Scorecard
+from rubric_engine.verdict import FailOn, exit_status, worst_status
+
+
+def gate(
+    plan: Plan,
+    *,
+    format: str = "text",
+    outputs: Sequence[Output] = (),
+    fail_on: FailOn = "blocked",
+    allow_unscored: bool = False,
+    jobs: int | None = None,
+    verbose: bool = False,
+    command: Sequence[str] = ("rubric", "check"),
+) -> int:
+    notify(notice for rubric in plan.rubrics for notice in rubric.notices)
+    statuses, stale = set(), StaleEntries(plan)
+
+    def scorecards() -> Iterator[Scorecard]:
+        cards = run(plan, jobs=jobs)
+        if format == "text" or outputs or not sys.stdout.isatty():  # A bar would cut into a streamed report.
+            cards = with_progress(cards, len(plan.jobs), slow=plan.settings.allow_exec or plan.settings.judge == "on")
+        for job, card in zip(plan.jobs, cards, strict=True):
+            statuses.add(exit_status(card, fail_on, allow_unscored=allow_unscored))
+            stale.note(job, card)
+            yield card
+
+    with closing(scorecards()) as stream:  # type: ignore[type-var]
+        emit(report_of(stream, command=command, verbose=verbose), format, outputs)
+    notify(stale.notices())
+    return worst_status(statuses)

@@ -1,0 +1,45 @@
+"""The flags that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from rubric_engine import reporters
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+rubric = click.option(
+    "--rubric", metavar="SOURCE", help="A rubric file, builtin:NAME, git+URL@REF#PATH or pkg:PACKAGE/PATH."
+)
+workspace = click.option("--workspace", metavar="DIR", help="Use this folder's rubric for every target.")
+allow_exec = click.option(
+    "--allow-exec", is_flag=True, help="Run skills' tests and `command` criteria. There is no sandbox."
+)
+jobs = click.option(
+    "--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Processes to use. Default: every core."
+)
+format = click.option("--format", type=click.Choice(reporters.formats()), help="What to print. Default: text.")
+output = click.option(
+    "--output", "-o", multiple=True, metavar="[FORMAT:]FILE", help="Also write a report to a file. Repeatable."
+)
+verbose = click.option("--verbose", "-v", is_flag=True, help="List every target and finding in the text report.")
+
+
+def judging(function: F) -> F:
+    """`--judge`, `--replay` and `--model`."""
+    function = click.option("--model", metavar="ID", help="The judge's model.")(function)
+    function = click.option("--replay", is_flag=True, help="Use recorded judgements, and make no call.")(function)
+    return click.option("--judge", is_flag=True, help="Ask a model the judge criteria. This may cost money.")(function)
+
+
+def gating(function: F) -> F:
+    """`--fail-on` and `--allow-unscored`."""
+    unscored = click.option(
+        "--allow-unscored", is_flag=True, help="Exit 0 when a required criterion could not be scored."
+    )
+    choices = click.Choice(["blocked", "repair", "never"])
+    fail_on = click.option(
+        "--fail-on", type=choices, default="blocked", show_default=True, help="What gives exit status 1."
+    )
+    return fail_on(unscored(function))

@@ -1,0 +1,1 @@
+"""Finding targets and workspaces on disk. Nothing here reads a rubric."""

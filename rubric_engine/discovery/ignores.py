@@ -1,0 +1,79 @@
+"""What git ignores."""
+
+import os
+import posixpath
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from rubric_engine.support.errors import InputError
+from rubric_engine.support.paths import relative, up_to_repository
+from rubric_engine.support.text import read_text
+
+
+@dataclass(frozen=True)
+class Ignores:
+    """The ignore files that apply in one folder, outermost first. Outside a repository there are none."""
+
+    repository: str | None = None
+    specs: tuple[tuple[str, Any], ...] = ()
+    tracked: dict[str, set[str]] = field(default_factory=dict)
+
+    @classmethod
+    def above(cls, folder: str) -> "Ignores":
+        """The rules from above a folder that the user pointed at. If they ignore that folder, they do not count."""
+        ignores = cls()
+        for parent in reversed(list(up_to_repository(Path(folder)))[1:]):
+            ignores = ignores.entering(str(parent), is_root=os.path.lexists(parent / ".git"), has_file=True)
+        return replace(ignores, specs=()) if ignores._matches(folder, is_folder=True) else ignores
+
+    def entering(self, folder: str, *, is_root: bool, has_file: bool) -> "Ignores":
+        ignores = Ignores(folder)._reading(folder, ".git/info/exclude") if is_root else self
+        return ignores._reading(folder, ".gitignore") if has_file and ignores.repository else ignores
+
+    def ignore(self, path: str, *, is_folder: bool) -> bool:
+        """A file that git tracks is not ignored, whatever the patterns say."""
+        if not self.specs or self.repository is None or not self._matches(path, is_folder=is_folder):
+            return False
+        if self.repository not in self.tracked:
+            self.tracked[self.repository] = _tracked(self.repository)
+        return relative(path, self.repository) not in self.tracked[self.repository]
+
+    def _matches(self, path: str, *, is_folder: bool) -> bool:
+        for folder, spec in reversed(self.specs):
+            if (ignored := spec.check_file(relative(path, folder) + "/" * is_folder).include) is not None:
+                return bool(ignored)
+        return False
+
+    def _reading(self, folder: str, name: str) -> "Ignores":
+        try:
+            lines = read_text(os.path.join(folder, name)).text.split("\n")
+        except InputError:
+            return self
+        if not (lines := [line for line in lines if line.strip() and not line.startswith("#")]):
+            return self
+        from pathspec import GitIgnoreSpec
+
+        patterns = []
+        for line in lines:
+            try:  # As git does, pass over a pattern that is not valid. One with many stars could take very long.
+                patterns += GitIgnoreSpec.from_lines([line]).patterns if line.count("*") <= 6 else ()
+            except Exception:
+                continue
+        return replace(self, specs=(*self.specs, (folder, GitIgnoreSpec(patterns))))
+
+
+def _tracked(repository: str) -> set[str]:
+    """Every tracked Markdown file and rubric, and each folder that holds one."""
+    from rubric_engine.support.git import run_git
+
+    try:
+        listing = run_git("-C", repository, "ls-files", "-z", "--", ":(icase)*.md", "*rubric.y*ml", "*evaluators.json")
+    except InputError:
+        return set()
+    paths: set[str] = set()
+    for path in os.fsdecode(listing).split("\0"):
+        while path and path not in paths:
+            paths.add(path)
+            path = posixpath.dirname(path)
+    return paths

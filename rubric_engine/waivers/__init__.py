@@ -1,0 +1,56 @@
+"""Suppression: waivers and baselines mark findings, which then stay visible and stop counting."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from rubric_engine.interpreter import UNSCORED
+from rubric_engine.model import Finding, Observation, Rubric, Suppression, Target, Waiver
+from rubric_engine.support.globs import covers
+from rubric_engine.support.paths import relative
+
+Accepted = Mapping[str, Mapping[str, object]]
+"""One target's baseline entries, by fingerprint."""
+
+_BASELINED = Suppression("baseline", "Accepted in rubric-baseline.json.")
+
+
+def suppress(observation: Observation, target: Target, rubric: Rubric, accepted: Accepted, today: str) -> Observation:
+    """Nothing can suppress the fact that a criterion did not run."""
+    criterion = observation.criterion
+    waivers = [waiver for waiver in rubric.waivers if waiver.criterion == criterion.id]
+    if not waivers and not accepted:
+        return observation
+    findings = []
+    for finding in observation.findings:
+        if not finding.id.startswith(f"{UNSCORED}."):
+            finding = _waived(finding, [one for one in waivers if _covers(one, finding, target, rubric)], today)
+            if finding.suppressed is None and not criterion.locked and _is_accepted(finding, accepted):
+                finding = replace(finding, suppressed=_BASELINED)
+        findings.append(finding)
+    return observation._replace(findings=tuple(findings))
+
+
+def _covers(waiver: Waiver, finding: Finding, target: Target, rubric: Rubric) -> bool:
+    base = waiver.base or target.workspace or rubric.workspace or os.getcwd()
+    in_file = target.kind != "file" and finding.file
+    path = os.path.normpath(os.path.join(target.location, finding.file or "")) if in_file else target.location
+    return covers(waiver.paths, relative(path, base))
+
+
+def _waived(finding: Finding, waivers: Sequence[Waiver], today: str) -> Finding:
+    if not waivers:
+        return finding
+    last = max(waivers, key=lambda waiver: waiver.expires)
+    if last.expires < today:
+        return replace(finding, message=f"{finding.message} (its waiver at {last.origin} expired on {last.expires})")
+    return replace(finding, suppressed=Suppression("waiver", last.reason, last.expires))
+
+
+def _is_accepted(finding: Finding, accepted: Accepted) -> bool:
+    """A measure may improve and stay hidden. If it gets worse, the finding comes back."""
+    entry = accepted.get(finding.fingerprint)
+    if entry is None:
+        return False
+    limit = entry.get("measure")
+    return finding.excess is None or (isinstance(limit, int | float) and finding.excess <= limit)
