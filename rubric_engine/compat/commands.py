@@ -1,0 +1,133 @@
+"""The flags and exit statuses of the two commands. They use argparse, since scripts may rely on its abbreviations."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from rubric_engine.api import load_rubric
+from rubric_engine.api.plan import Job
+from rubric_engine.api.scoring import score
+from rubric_engine.compat import markdown, pi_discovery, shapes
+from rubric_engine.compat.pi_files import absolute, read_entry, target_at
+from rubric_engine.facts import Catalog
+from rubric_engine.model import Settings, Target
+from rubric_engine.model.serial import Json
+from rubric_engine.support import limits
+from rubric_engine.support.atomic import encode, write_atomically
+from rubric_engine.support.errors import RubricError
+from rubric_engine.validators.execution import MAX_TIMEOUT
+
+_INTERRUPTED = 130
+
+
+def skill_eval_run(arguments: Sequence[str] | None = None) -> int:
+    """Evaluate one skill."""
+    parser = _parser("skill_eval_run", "Evaluate one skill against builtin:pi.")
+    parser.add_argument("skill_path", metavar="PATH", help="a SKILL.md, or its folder")
+    return _finish(_evaluate_one, parser.parse_args(arguments))
+
+
+def skill_eval_all(arguments: Sequence[str] | None = None) -> int:
+    """Evaluate every skill that Pi would find."""
+    parser = _parser("skill_eval_all", "Evaluate every skill that Pi would find against builtin:pi.")
+    add = parser.add_argument
+    add("--enabled-only", action="store_true", help="leave out the skills that Pi would not load")
+    add("--cwd", default=".", metavar="DIR", help="the folder that Pi would start in (default: this one)")
+    add("--agent-dir", metavar="DIR", help="Pi's agent folder (default: $PI_CODING_AGENT_DIR, else ~/.pi/agent)")
+    add("--skill-root", action="append", default=[], metavar="DIR", help="another folder of skills; repeatable")
+    add("--no-settings", action="store_true", help="do not read Pi's settings.json files")
+    return _finish(_evaluate_all, parser.parse_args(arguments))
+
+
+def _parser(name: str, about: str) -> argparse.ArgumentParser:
+    ending = "Exits with 1 on a blocking failure, and 2 on a bad flag. Tests run the skill's code unless skipped."
+    parser = argparse.ArgumentParser(name, description=about, epilog=ending)
+    add = parser.add_argument
+    add("--format", choices=["markdown", "json"], default="markdown", help="what to print (default: markdown)")
+    add("--json-output", metavar="FILE", help="also write the JSON report here")
+    add("--markdown-output", metavar="FILE", help="also write the Markdown report here")
+    add("--skip-tests", action="store_true", help="do not run the skill's own tests")
+    add(
+        "--test-timeout",
+        type=_seconds,
+        default=limits.PROCESS_SECONDS,
+        metavar="SECONDS",
+        help="the time allowed for each skill's tests (default: %(default)s)",
+    )
+    return parser
+
+
+def _seconds(text: str) -> float:
+    try:
+        if float(text) > 0:
+            return min(float(text), MAX_TIMEOUT)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+
+
+def _evaluate_one(flags: argparse.Namespace) -> Json:
+    path = absolute(flags.skill_path.removeprefix("@"))
+    target = target_at(path)
+    skills = _evaluate([target], flags) if target else [shapes.absent_skill(path)]
+    return shapes.report({"mode": "single", "input": flags.skill_path}, skills)
+
+
+def _evaluate_all(flags: argparse.Namespace) -> Json:
+    cwd = absolute(flags.cwd)
+    agent = absolute(flags.agent_dir or os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
+    roots = [absolute(root.removeprefix("@")) for root in flags.skill_root]
+    found, warnings = pi_discovery.discover(cwd, agent, roots, use_settings=not flags.no_settings)
+    chosen = [
+        (one, target) for one in found if (one.enabled or not flags.enabled_only) and (target := target_at(one.path))
+    ]
+    skills = _evaluate([target for _, target in chosen], flags)
+    for skill, (one, _) in zip(skills, chosen, strict=True):
+        skill["info"] |= {"enabled": one.enabled, "provenance": one.provenance, "source": one.source}
+    scope = {
+        "mode": "all",
+        "cwd": cwd,
+        "agent_dir": agent,
+        "enabled_only": flags.enabled_only,
+        "include_settings": not flags.no_settings,
+        "extra_roots": roots,
+        "discovery_warnings": warnings,
+    }
+    return shapes.report(scope, sorted(skills, key=lambda skill: (skill["name"], skill["skill_path"])))
+
+
+def _evaluate(targets: Sequence[Target], flags: argparse.Namespace) -> list[Json]:
+    rubric = load_rubric("builtin:pi", adjust=[{"id": "tests", "with": {"timeout": flags.test_timeout}}])
+    settings = Settings(allow_exec=not flags.skip_tests)
+    catalog = Catalog(filter(None, map(read_entry, targets)))
+    return [shapes.skill(*score(Job(target, rubric, rubric.criteria), settings, catalog)) for target in targets]
+
+
+def _finish(evaluate: Callable[[argparse.Namespace], Json], flags: argparse.Namespace) -> int:
+    try:
+        report = evaluate(flags)
+        texts = {"json": json.dumps(report, indent=2) + "\n", "markdown": markdown.render(report)}
+        _print(texts[flags.format])
+        for form, file in (("json", flags.json_output), ("markdown", flags.markdown_output)):
+            if file:
+                write_atomically(Path(absolute(file)), texts[form])
+    except RubricError as error:
+        sys.stderr.write(f"{error}\n")
+        return 2
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return 1 if report["summary"]["failed"] else 0
+
+
+def _print(text: str) -> None:
+    """As UTF-8 whatever the locale. A reader that has gone, such as `head`, does not change the status."""
+    try:
+        sys.stdout.buffer.write(encode(text))
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would try again as it exits.
+        if not isinstance(error, BrokenPipeError):
+            raise RubricError(f"cannot print the report: {error.strerror}", "Check where it is sent.") from None

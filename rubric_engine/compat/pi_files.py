@@ -1,0 +1,148 @@
+"""The skill files that Pi 1.10 finds under a path, and its rules for filtering them."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from pathspec import GitIgnoreSpec
+from wcmatch import glob
+
+from rubric_engine.facts import Facts
+from rubric_engine.model import SkillEntry, Target, Unscored
+from rubric_engine.support.errors import InputError
+from rubric_engine.support.paths import relative, repository_root
+from rubric_engine.support.text import read_text
+
+SKILL_FILE = "SKILL.md"
+Loose = Literal["root", "below"]
+"""Where a Markdown file of another name can be a skill: directly in the root, or only in the folders below it."""
+
+_IGNORE_FILES = (".gitignore", ".ignore", ".fdignore")
+_GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
+_Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
+
+
+def absolute(path: str, base: str = ".") -> str:
+    """A path as a user wrote it, with `~` expanded."""
+    return os.path.abspath(os.path.join(base, os.path.expanduser(path.replace("\0", ""))))
+
+
+def target_at(path: str) -> Target | None:
+    """The skill that an absolute path names: a folder, its SKILL.md, or a lone file."""
+    folder, name = os.path.split(path)
+    if os.path.isdir(path):
+        try:
+            names = sorted(one for one in os.listdir(path) if one.lower() == SKILL_FILE.lower())
+        except OSError:
+            names = [SKILL_FILE]  # Reading it will say why it cannot be read.
+        if not names:
+            return None
+        folder, name = path, SKILL_FILE if SKILL_FILE in names else names[0]
+    file = os.path.join(folder, name)
+    if (os.path.islink(file) and not os.path.exists(file)) or (not os.path.lexists(file) and folder != path):
+        return None
+    real = Path(os.path.realpath(file))
+    is_folder = name.lower() == SKILL_FILE.lower()
+    location = os.path.realpath(folder) if is_folder else os.path.join(os.path.realpath(folder), name)
+    # Pi follows a linked file wherever it leads, so the folder that holds the real one may be read too.
+    repository = repository_root(Path(os.path.realpath(folder)))
+    return Target(location, "skill" if is_folder else "file", location, name, None, repository, real.parent)
+
+
+def read_entry(target: Target) -> SkillEntry | None:
+    """The name and description, if the frontmatter can be read."""
+    facts = Facts(target)
+    try:
+        return SkillEntry(target.path, facts.name, facts.description)
+    except Unscored:
+        return None
+
+
+def skills_under(path: str, warnings: list[str], loose: Loose = "root") -> list[str]:
+    """The skill files at a path. A file that is not named SKILL.md counts only if it has a description."""
+    if os.path.isfile(path):
+        files = [path] if path.endswith(".md") else []
+    else:
+        files = list(_walk(path, loose, warnings)) if os.path.isdir(path) else []
+    return [file for file in files if os.path.basename(file) == SKILL_FILE or _has_description(file)]
+
+
+def _has_description(file: str) -> bool:
+    target = target_at(file)
+    entry = target and read_entry(target)
+    return bool(entry and entry.description)
+
+
+def _walk(root: str, loose: Loose, warnings: list[str]) -> Iterator[str]:
+    """It follows links, stops at a folder that holds a SKILL.md, and passes over what is hidden or ignored."""
+    pending: list[tuple[str, _Ignores]] = [(root, ())]
+    entered = set()
+    while pending:
+        folder, ignores = pending.pop()
+        if (real := os.path.realpath(folder)) in entered:
+            continue
+        entered.add(real)
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError as error:
+            warnings.append(f"{folder} cannot be read: {error.strerror}")
+            continue
+        ignores += tuple(_read_ignores(folder, names))
+        paths = [os.path.join(folder, name) for name in names if name[0] != "." and name != "node_modules"]
+        paths = [path for path in paths if not _is_ignored(path, ignores)]
+        if (main := os.path.join(folder, SKILL_FILE)) in paths and os.path.isfile(main):
+            yield main
+            continue
+        if (folder == root) == (loose == "root"):
+            yield from (path for path in paths if path.endswith(".md") and os.path.isfile(path))
+        pending += [(path, ignores) for path in reversed(paths) if os.path.isdir(path)]
+
+
+def _read_ignores(folder: str, names: Sequence[str]) -> Iterator[tuple[str, GitIgnoreSpec]]:
+    for name in _IGNORE_FILES:
+        if name in names:
+            with contextlib.suppress(InputError, ValueError):
+                yield folder, GitIgnoreSpec.from_lines(read_text(os.path.join(folder, name)).text.split("\n"))
+
+
+def _is_ignored(path: str, ignores: _Ignores) -> bool:
+    slash = "/" if ignores and os.path.isdir(path) else ""
+    answers = (spec.check_file(relative(path, folder) + slash).include for folder, spec in reversed(ignores))
+    return next((answer for answer in answers if answer is not None), False)
+
+
+def is_override(entry: str) -> bool:
+    return entry.startswith(("!", "+", "-"))
+
+
+def is_glob(entry: str) -> bool:
+    return not is_override(entry) and ("*" in entry or "?" in entry)
+
+
+def expand(entry: str, base: str) -> list[str]:
+    """The paths that a path or a glob names."""
+    if not is_glob(entry):
+        return [absolute(entry, base)]
+    return sorted(
+        absolute(path, base) for path in glob.glob(os.path.expanduser(entry), flags=_GLOB_FLAGS, root_dir=base)
+    )
+
+
+def is_enabled(file: str, filters: Sequence[str], base: str) -> bool:
+    """In whatever order they are written, `-path` beats `+path`, which beats `!glob`, which beats a plain glob."""
+    matched = {entry[0] if is_override(entry) else "" for entry in filters if matches(file, entry, base)}
+    if "-" in matched or "+" in matched:
+        return "-" not in matched
+    return "!" not in matched and ("" in matched or all(map(is_override, filters)))
+
+
+def matches(file: str, entry: str, base: str) -> bool:
+    """`+` and `-` take the exact path of the file or its folder. Other entries are globs, and match names too."""
+    pattern = os.path.expanduser(entry[1:] if is_override(entry) else entry).replace(os.sep, "/").removeprefix("./")
+    places = [file, os.path.dirname(file)] if os.path.basename(file) == SKILL_FILE else [file]
+    paths = [form for place in places for form in (relative(place, base), place.replace(os.sep, "/"))]
+    if entry.startswith(("+", "-")):
+        return pattern in paths
+    return any(glob.globmatch(form, pattern, flags=_GLOB_FLAGS) for form in (*paths, *map(os.path.basename, places)))

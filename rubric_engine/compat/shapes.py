@@ -1,0 +1,167 @@
+"""Scorecards in the older evaluator's JSON shape, version 1.0."""
+
+import contextlib
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from rubric_engine.facts import Facts
+from rubric_engine.model import CriterionResult, Finding, Scorecard, Unscored
+from rubric_engine.model.serial import Json
+from rubric_engine.support.errors import InputError
+from rubric_engine.validators.builtin.tests import last_run
+from rubric_engine.validators.references import referenced_paths, skipped_patterns
+from rubric_engine.validators.routing.fixtures import fixtures_of
+
+# The `check` of a finding's id, else of its criterion's. What the older tool did not check keeps its own id.
+_CHECKS = {
+    "skill-file": "skill_path.read",
+    "skill-file.missing": "skill_path.exists",
+    "skill-file.name": "skill_path.name",
+    "skill-file.suffix": "skill_path.name",
+    "frontmatter": "frontmatter.exists",
+    "name": "frontmatter.name",
+    "description": "frontmatter.description",
+    "name-matches-folder": "frontmatter.name_matches_directory",
+    "field-types.compatibility": "frontmatter.compatibility",
+    "references-exist": "references.exist",
+    "destructive-commands": "safety.destructive_command_confirmation",
+    "description-quality.short": "description.specificity",
+    "description-quality.keywords": "description.keywords",
+    "description-quality.triggers": "description.triggers",
+    "description-quality.vague": "description.vague",
+    "body-present": "body.instructions",
+    "sections.triggers": "body.section.triggers",
+    "sections.workflow": "body.section.workflow",
+    "sections.verification": "body.section.verification",
+    "sections.safety": "body.section.safety",
+    "routing-fixtures": "routing.fixture.parse",
+    "routing-fixtures.schema": "routing.fixture.schema",
+    "routing-fixtures.should-trigger": "routing.fixture.should_trigger",
+    "routing-fixtures.should-not-trigger": "routing.fixture.should_not_trigger",
+    "routing.coverage": "routing.fixture.coverage",
+    "routing.unreachable": "routing.fixture.weak_trigger_overlap",
+    "routing.lost": "routing.fixture.weak_trigger_overlap",
+    "routing.false-positive": "routing.fixture.possible_false_positive",
+    "tests": "tests.run",
+    "tests.timeout": "tests.timeout",
+    "tests.none-ran": "tests.discover",
+    "tests.not-run": "tests.discover",
+}
+_ADVICE = {
+    "fail": "Fix the blocking failures before you enable or publish this skill.",
+    "warn": "Nothing blocks this skill, but read the warnings.",
+    "pass": "Nothing to fix.",
+}
+_TAIL_CHARACTERS = 4000
+
+
+def report(scope: Json, skills: Sequence[Json]) -> Json:
+    statuses = [skill["status"] for skill in skills]
+    return {
+        "schema_version": "1.0",
+        "generated_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "scope": scope,
+        "summary": {
+            "evaluated": len(skills),
+            "passed": statuses.count("pass"),
+            "warned": statuses.count("warn"),
+            "failed": statuses.count("fail"),
+            "hard_failures": sum(len(skill["failures"]) for skill in skills),
+            "warnings": sum(len(skill["warnings"]) for skill in skills),
+        },
+        "skills": list(skills),
+    }
+
+
+def skill(card: Scorecard, facts: Facts) -> Json:
+    """One entry of `skills`."""
+    try:
+        name, description = facts.name, facts.description
+    except Unscored:
+        name = description = ""
+    info = _info(facts)
+    is_blocked = card.overall.verdict == "blocked"
+    issues = [issue for result in card.criteria for issue in _issues(result, is_blocked)]
+    tests = next(result for result in card.criteria if result.id == "tests")
+    if info["has_tests"] and not facts.settings.allow_exec:
+        issues.append(_issue("tests.skipped", "warning", "the tests were skipped", "tests/", "Drop --skip-tests."))
+    elif info["has_tests"] and tests.reason == "not-applicable":
+        issues.append(_issue("tests.discover", "warning", "tests/ holds no test*.py", "tests/", "Add a test file."))
+    return _entry(os.path.join(facts.tree.folder, facts.main_file or ""), name, description, issues, info)
+
+
+def absent_skill(path: str) -> Json:
+    """The entry for a path that names no skill."""
+    file = os.path.join(path, "SKILL.md") if os.path.isdir(path) else path
+    issue = _issue("skill_path.exists", "failure", "there is no such file", file, "Name a SKILL.md or its folder.")
+    return _entry(file, "", "", [issue], _empty_info())
+
+
+def _entry(file: str, name: str, description: str, issues: Sequence[Json], info: Json) -> Json:
+    failures = [issue for issue in issues if issue["severity"] == "failure"]
+    status = "fail" if failures else "warn" if issues else "pass"
+    return {
+        "skill_path": file,
+        "skill_dir": os.path.dirname(file),
+        "name": name or os.path.basename(os.path.dirname(file)),
+        "description": description,
+        "status": status,
+        "failures": failures,
+        "warnings": [issue for issue in issues if issue["severity"] == "warning"],
+        "info": info,
+        "recommendation": _ADVICE[status],
+    }
+
+
+def _issues(result: CriterionResult, is_blocked: bool) -> Iterator[Json]:
+    """The older shape has no `na`, so what could not be checked becomes an issue, unless a failure explains it."""
+    for finding in result.findings:
+        check = _CHECKS.get(finding.id) or _CHECKS.get(result.id) or finding.id
+        if finding.id == "unscored.error":
+            yield _from_finding(_CHECKS.get(result.id, result.id), result.severity == "fail", finding)
+        elif finding.id == "unscored.missing-input" and result.id == "tests":
+            yield _from_finding("tests.skipped", False, finding)
+        elif finding.id == "unscored.missing-input" and not is_blocked:
+            yield _from_finding(_CHECKS.get(result.id, result.id), False, finding)
+        elif finding.severity != "info":
+            yield _from_finding(check, finding.severity == "fail", finding)
+
+
+def _from_finding(check: str, blocks: bool, finding: Finding) -> Json:
+    place = ":".join(str(part) for part in (finding.file, finding.line) if part)
+    evidence = ": ".join(filter(None, (place, finding.excerpt)))
+    return _issue(check, "failure" if blocks else "warning", finding.message, evidence, finding.fix_hint or "")
+
+
+def _issue(check: str, severity: str, message: str, evidence: str, advice: str) -> Json:
+    return {"check": check, "severity": severity, "message": message, "evidence": evidence, "recommendation": advice}
+
+
+def _empty_info() -> Json:
+    lists: Json = {
+        key: [] for key in ("headings", "referenced_paths", "skipped_reference_patterns", "routing_fixtures")
+    }
+    return lists | dict.fromkeys(("has_tests", "has_scripts", "has_references"), False)
+
+
+def _info(facts: Facts) -> Json:
+    info, folder = _empty_info(), facts.tree.folder
+    for name in ("tests", "scripts", "references"):
+        info[f"has_{name}"] = facts.scored.kind == "skill" and os.path.isdir(os.path.join(folder, name))
+    # Where one of these cannot be had, a criterion has already said why.
+    with contextlib.suppress(Unscored, InputError):
+        info["headings"] = [heading.text for heading in facts.body.headings]
+    with contextlib.suppress(Unscored, InputError):
+        info["routing_fixtures"] = [os.path.normpath(os.path.join(folder, one.file)) for one in fixtures_of(facts)]
+    info |= {"referenced_paths": referenced_paths(facts), "skipped_reference_patterns": skipped_patterns(facts)}
+    if run := last_run(facts):
+        info |= {
+            "test_command": shlex.join(run.command),
+            "test_runner": run.runner,
+            "test_exit_code": run.finished.status,
+            "test_stdout_tail": run.finished.stdout.text[-_TAIL_CHARACTERS:],
+            "test_stderr_tail": run.finished.stderr.text[-_TAIL_CHARACTERS:],
+        }
+    return info
