@@ -1,0 +1,65 @@
+"""What the file and pattern validators share."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rubric_engine.facts import Facts
+from rubric_engine.model import Unscored
+from rubric_engine.support.errors import InputError
+from rubric_engine.support.patterns import Pattern, compile_pattern
+from rubric_engine.support.text import AbsentError, EncodingError, NotTextError
+from rubric_engine.validators.registry import Options
+
+
+def globs(description: str) -> dict[str, Any]:
+    """The schema of an option that takes one glob or several."""
+    glob = {"type": "string", "format": "glob"}
+    return {"type": ["string", "array"], "items": glob, "minItems": 1, "description": description}
+
+
+EXCLUDE = globs("Globs of files to leave out.")
+PATTERN_OPTIONS = {
+    "pattern": {
+        "type": "string",
+        "format": "regex",
+        "minLength": 1,
+        "description": "A Python regular expression. `^` and `$` match at each line.",
+    },
+    "files": globs("Globs of the files to search. The default is the main document, or every file if there is none."),
+    "exclude": EXCLUDE,
+    "ignore_case": {"type": "boolean", "default": False, "description": "Whether letter case is ignored."},
+}
+
+
+def matching(facts: Facts, wanted: list[str], excluded: list[str]) -> list[str]:
+    """The sorted paths that match a wanted glob and no excluded one."""
+    paths = [{file.path for glob in group for file in facts.files(glob)} for group in (wanted, excluded)]
+    return sorted(paths[0] - paths[1])
+
+
+def pattern_of(options: Options) -> Pattern:
+    return compile_pattern(options["pattern"], re.MULTILINE | (re.IGNORECASE if options["ignore_case"] else 0))
+
+
+def texts(facts: Facts, options: Options) -> Iterator[tuple[str, str]]:
+    """Each file to search, with its text. Text that cannot be read is an error, once the rest has been given."""
+    if not options["files"] and facts.main_file:
+        yield facts.main_file, facts.text(facts.main_file)
+        return
+    unread = None
+    for path in matching(facts, options["files"] or ["**"], options["exclude"]):
+        try:
+            text = facts.tree.read(path).text
+        except (AbsentError, NotTextError):
+            continue
+        except InputError as error:
+            # Every common legacy encoding agrees with ASCII, so an ASCII pattern still has its true answer.
+            if not (isinstance(error, EncodingError) and options["pattern"].isascii()):
+                fix = f"{error.hint} Or leave it out with `exclude`."
+                unread = unread or Unscored("error", f"{path} {error.message}", fix=fix, file=path, line=error.line)
+                continue
+            text = error.lossy
+        yield path, text
+    if unread:
+        raise unread
