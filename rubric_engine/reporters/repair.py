@@ -101,7 +101,7 @@ def _described(step: _Step, number: int, report: Report) -> Iterator[str]:
     yield f"   Where:    {place(step.card, finding)}"
     yield f"   Problem:  {finding.message}"
     yield f"   Fix:      {finding.fix_hint or 'Meet the criterion: ' + step.results[0].label}"
-    needs_exec = finding.id == "unscored.not-allowed" and not step.paid
+    needs_exec = step.unscored and not step.paid and "--allow-exec" in f"{finding.message} {finding.fix_hint}"
     command = _command(report, step.card.path, ids, paid=step.paid, allow_exec=needs_exec)
     yield f"   Re-check: {command}"
     if needs_exec:

@@ -22,6 +22,7 @@ from rubric_engine.support.text import AbsentError, read_text
 
 _BYTES = 512 * limits.MIB
 _ERRORS_SHOWN = 5
+_MAJOR_VERSION = SCHEMA_VERSION.partition(".")[0]
 _WHAT_TO_GIVE = "Give a workspace-eval.json, or a file that `rubric check --format json` wrote."
 
 
@@ -76,8 +77,8 @@ class _Source:
             raise RubricError([Diagnostic(message, _WHAT_TO_GIVE, self._name, error.line, error.column)]) from None
         if not isinstance(data, dict) or "schemaVersion" not in data:
             raise RubricError([Diagnostic("this is not a scorecard", _WHAT_TO_GIVE, self._name)])
-        if data["schemaVersion"] != SCHEMA_VERSION:
-            message = f"its schemaVersion is {data['schemaVersion']!r}, and only {SCHEMA_VERSION!r} can be read"
+        if str(data["schemaVersion"]).partition(".")[0] != _MAJOR_VERSION:
+            message = f"its schemaVersion is {data['schemaVersion']!r}, and only {_MAJOR_VERSION}.x can be read"
             raise RubricError([Diagnostic(message, "Upgrade rubric-engine.", self._name)])
         self.data: Mapping[str, Any] = data
 
