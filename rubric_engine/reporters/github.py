@@ -38,7 +38,7 @@ def _lines(report: Report, card: Scorecard, result: CriterionResult, finding: Fi
     said = f"{place(card, finding)}: {statement(result, finding)}"  # The log shows no property of a command.
     if finding.suppressed:
         yield _text(f"rubric: {said} ({finding.id}, {excuse(finding.suppressed)})") + "\n"
-    elif is_explanation(finding) and not withholds_a_pass(result):
+    elif is_explanation(finding) and not _deserves_annotation(card, result):
         yield _text(f"rubric: {said}") + "\n"
     elif is_explanation(finding) or finding.severity != "info" or report.verbose:
         yield _command(
@@ -48,6 +48,11 @@ def _lines(report: Report, card: Scorecard, result: CriterionResult, finding: Fi
             line=finding.line,
             title=f"{result.id if is_explanation(finding) else finding.id} ({card.rubric.name})",
         )
+
+
+def _deserves_annotation(card: Scorecard, result: CriterionResult) -> bool:
+    """One broken file stops many criteria, which must not use up the annotations of a target that is blocked anyway."""
+    return withholds_a_pass(result) and not (card.overall.verdict == "blocked" and result.reason == "missing-input")
 
 
 def _command(level: str, lines: list[str], **properties: str | int | None) -> str:

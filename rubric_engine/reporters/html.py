@@ -46,7 +46,7 @@ def render(report: Report) -> Iterator[str]:
         kinds.add(card.kind)
         when = max(when, card.evaluated_at)
         for result in card.criteria:
-            if result.unscored or result.verdict in ("fail", "warn"):
+            if result.verdict in ("fail", "warn"):
                 outcomes[result.id][result.verdict] += 1
     described = [dict(zip(("id", "label", "category"), map(printable, key), strict=True)) for key in criteria]
     yield f'\n], "criteria": {_data(described)}}}</script>\n'
@@ -133,11 +133,11 @@ def _tiles(summary: Summary) -> Iterator[str]:
 
 def _bars(outcomes: dict[str, Counter[str]]) -> Iterator[str]:
     """The criteria that block the most targets, then those that warn about the most."""
-    ranked = sorted(outcomes.items(), key=lambda item: (-item[1]["fail"], -item[1]["warn"], -item[1]["na"], item[0]))
+    ranked = sorted(outcomes.items(), key=lambda item: (-item[1]["fail"], -item[1]["warn"], item[0]))
     longest = max((counts.total() for _, counts in ranked[:_BARS]), default=0)
     for name, counts in ranked[:_BARS]:
-        parts = {"fail": counts["fail"], "warn": counts["warn"], "unscored": counts["na"]}
-        words = ", ".join(f"{n:,} {state.replace('unscored', 'not run')}" for state, n in parts.items() if n)
+        parts = {"fail": counts["fail"], "warn": counts["warn"]}
+        words = ", ".join(f"{count:,} {state}" for state, count in parts.items() if count)
         yield (
             f'<li><button data-filter="criterion" value="{_text(name)}" aria-pressed="false">'
             f'<span class="id">{_text(name)}</span>{_bar(parts, longest)}'

@@ -42,6 +42,13 @@ def test_what_needs_no_annotation_is_in_the_log_and_is_counted():
     )
 
 
+def test_a_broken_file_is_annotated_once():
+    broken = card("a", result("frontmatter", finding("not YAML")), result("name", reason="missing-input"))
+    output = rendered(github, [broken])
+    assert [name for name, _, _ in commands(output)] == ["error", "notice"]
+    assert "name is required, but did not run" in output
+
+
 def test_verbose_adds_the_notes():
     name, _, message = commands(rendered(github, mixed(), verbose=True))[0]
     assert (name, message) == ("notice", "skills/ready/SKILL.md: no safety section\nFix: Fix it.")

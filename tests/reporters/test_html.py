@@ -1,6 +1,7 @@
 """The page is read by a real Chromium."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 from report_kit import AWKWARD, card, finding, mixed, rendered, result, saying
@@ -82,8 +83,8 @@ def test_the_overview_needs_no_script(show, scripts):
     assert "Rubric: acme" in page.inner_text("header")
     assert "narrowed by --stage draft" in page.get_by_role("note").inner_text()
     assert page.locator(".tile b").all_text_contents() == ["1", "1", "1", "1"]
-    assert page.locator("#chart .id").all_text_contents() == ["links", "length", "tests", "tone"]
-    assert page.locator("#chart .muted").all_text_contents() == ["1 fail", "2 warn", "1 not run", "1 not run"]
+    assert page.locator("#chart .id").all_text_contents() == ["links", "length"]
+    assert page.locator("#chart .muted").all_text_contents() == ["1 fail", "2 warn"]
     assert page.locator("#kinds b").all_text_contents() == ["1", "2", "2", "1", "1"]
 
 
@@ -135,6 +136,13 @@ def test_findings_open_from_the_keyboard_with_their_line_and_fix(show):
     assert page.locator(".command").first.inner_text() == "rubric check skills/broken"
     page.keyboard.press("Enter")
     assert page.locator(".finding.suppressed").count() == 0
+
+
+def test_criteria_that_one_cause_stopped_share_a_card(show):
+    stopped = result("name", reason="missing-input")
+    page = show([card("a", stopped, replace(stopped, id="description"), result("tests", reason="not-allowed"))])
+    cards = [entry.locator(".id").all_text_contents() for entry in page.locator(".finding").all()]
+    assert cards == [["name", "description"], ["tests"]]
 
 
 def test_text_stays_text(show):

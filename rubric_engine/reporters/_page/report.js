@@ -103,7 +103,19 @@ function prose(text = "") {
   return parts.map((part, index) => (index % 2 ? element("code", {}, part) : part));
 }
 
-function drawFinding({ kind, criterion, place, message, line, source, fix, note }) {
+/** One cause, such as a broken file, can stop many criteria. It is shown once, with all of their names. */
+function byCause(findings) {
+  const groups = new Map();
+  for (const finding of findings) {
+    const { kind, place, message, note } = finding;
+    const key = kind === "unscored" ? JSON.stringify([place, message, note]) : finding;
+    if (!groups.has(key)) groups.set(key, { ...finding, criteria: [] });
+    groups.get(key).criteria.push(finding.criterion);
+  }
+  return [...groups.values()];
+}
+
+function drawFinding({ kind, criteria, place, message, line, source, fix, note }) {
   return element(
     "article",
     { class: `finding ${kind}` },
@@ -111,7 +123,7 @@ function drawFinding({ kind, criterion, place, message, line, source, fix, note 
       "p",
       {},
       element("span", { class: "pill" }, STATES[kind]),
-      element("span", { class: "id", title: criterion.label }, criterion.id),
+      criteria.map(({ id, label }) => element("span", { class: "id", title: label }, id)),
       note && element("small", {}, note),
       element("code", { class: "place" }, place),
     ),
@@ -133,7 +145,7 @@ function drawDetails(target) {
   const shown = findingsInView(target).slice(0, FINDINGS_AT_FIRST);
   const rest = target.findings.filter((finding) => !shown.includes(finding));
   const showRest = ({ currentTarget: button }) => {
-    const drawn = rest.map(drawFinding);
+    const drawn = byCause(rest).map(drawFinding);
     for (const finding of drawn) button.before(finding);
     button.remove();
     drawn[0].tabIndex = -1;
@@ -143,7 +155,7 @@ function drawDetails(target) {
   const content = element(
     "div",
     {},
-    shown.map(drawFinding),
+    byCause(shown).map(drawFinding),
     rest.length > 0 && element("button", { class: "control", onclick: showRest }, `Show ${number(rest.length)} more`),
     drawCriteria(target, "pass"),
     drawCriteria(target, "na"),
