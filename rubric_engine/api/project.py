@@ -7,15 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rubric_engine import reporters
+from rubric_engine.api import make_settings
 from rubric_engine.api.plan import PathLike, RubricLike, plan, plan_one
 from rubric_engine.api.run import run
 from rubric_engine.api.workspaces import Workspaces
+from rubric_engine.discovery.ralphy import find_project, find_workspace, holding_workspace
 from rubric_engine.discovery.survey import identify
 from rubric_engine.discovery.workspaces import rubric_file
-
-from rubric_engine import reporters
-from rubric_engine.api import make_settings
-from rubric_engine.discovery.ralphy import find_project, find_workspace, holding_workspace
 from rubric_engine.facts import Facts
 from rubric_engine.facts.target import DEFAULT_VIDEO
 from rubric_engine.interpreter import observe

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import click
-from rubric_engine.cli.output import emit, parse_outputs
 
 from rubric_engine.cli import options
+from rubric_engine.cli.output import emit, parse_outputs
 from rubric_engine.model import Report
 from rubric_engine.storage.archive import is_saved_name
 from rubric_engine.storage.reading import Stored, read_stored
