@@ -160,8 +160,9 @@ def test_short_video_needs_a_render(repo):
     assert {result.reason for result in card.criteria} == {"missing-input"}
 
 
-def test_short_video_from_the_command_line(repo):
+@pytest.mark.parametrize(("folder", "path"), [("clip", "."), (".", "clip")])
+def test_short_video_from_the_command_line(repo, folder, path):
     make_video(repo / "clip/render/final.mp4", seconds=4, size=(160, 90))
-    done = rubric("check", "--rubric", "builtin:short-video", "--format", "json", cwd="clip")
+    done = rubric("check", path, "--rubric", "builtin:short-video", "--format", "json", cwd=folder)
     assert done.returncode == 1
     assert "the picture is 160x90" in done.stdout

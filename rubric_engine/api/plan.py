@@ -20,6 +20,10 @@ PathLike = str | os.PathLike[str]
 RubricLike = Rubric | PathLike | None
 
 
+class NoTargetError(RubricError):
+    """There is nothing to score under the paths."""
+
+
 @dataclass(frozen=True)
 class Job:
     """All that scoring one target needs, so that it can be sent to another process."""
@@ -36,6 +40,8 @@ class Plan:
     settings: Settings
     baselines: dict[Path, Baseline] = field(default_factory=dict)
     """By the folder that holds each, whether or not its file exists yet."""
+    peers: Sequence[Job] = ()
+    """Targets that are not scored, but that the others are compared with."""
 
     @property
     def rubrics(self) -> list[Rubric]:
@@ -51,9 +57,10 @@ def plan(paths: Sequence[PathLike], rubric: RubricLike, workspace: PathLike | No
         folder = Path(os.path.realpath(root if os.path.isdir(root) else os.path.dirname(root)))
         searched |= dict.fromkeys(planner.candidates(root), folder)
     claimed = {found: rubric for found in searched if (rubric := planner.claimant(found))}
+    claimed |= planner.whole_folders(roots)
     if not claimed:
         raise planner.nothing_found(roots)
-    return planner.plan((found, claimed[found], searched[found]) for found in once_each(claimed))
+    return planner.plan((found, claimed[found], searched.get(found)) for found in once_each(claimed))
 
 
 def plan_one(path: PathLike, rubric: RubricLike, workspace: PathLike | None, settings: Settings) -> Plan:
@@ -122,6 +129,13 @@ class _Planner:
                 return rubric
         return None
 
+    def whole_folders(self, roots: Sequence[str]) -> dict[Found, Rubric]:
+        """A rubric given with `--rubric`, whose only target is `.`, scores each folder that is named."""
+        rubric = self._chosen
+        if rubric is None or not self._is_given or rubric.targets != (".",):
+            return {}
+        return {found: rubric for root in roots if (found := identify(root)) and found.kind != "file"}
+
     def nearest(self, found: Found) -> Rubric:
         folders = () if self._chosen else self._workspaces.over(found)
         return self._workspaces.load(folders[0]).rubric if folders else self._chosen or self._workspaces.current()
@@ -130,7 +144,7 @@ class _Planner:
         first = roots[0] if roots else self._workspaces.cwd
         rubric = self.nearest(Found(os.path.join(first, "_") if os.path.isdir(first) else first, "file", None, first))
         wanted = listed("folders with a SKILL.md" if glob == "skills" else f"`{glob}`" for glob in rubric.targets)
-        return RubricError(
+        return NoTargetError(
             f"no target found in {listed(map(display, roots[:5])) or 'no paths'}",
             f"{rubric.ref.source} scores {wanted}. Name another path, or set `targets` in the rubric.",
         )

@@ -26,7 +26,7 @@ def run(plan: Plan, *, jobs: int | None = 1, executor: "Executor | None" = None)
         is_slow = plan.settings.allow_exec or plan.settings.judge == "on"
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         jobs = min(cores, len(plan.jobs) // (1 if is_slow else _TARGETS_PER_PROCESS))
-    catalog = catalog_of(plan.jobs)
+    catalog = catalog_of([*plan.jobs, *plan.peers])
     if executor is None and min(jobs, len(plan.jobs)) <= 1:
         return (score(job, plan.settings, catalog)[0] for job in plan.jobs)
     from rubric_engine.api import parallel

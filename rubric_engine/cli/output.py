@@ -52,7 +52,7 @@ def report_of(
 
 def parse_outputs(values: Iterable[str], chosen: str | None) -> list[Output]:
     """`[FORMAT:]FILE`. With no format, the file's suffix decides, unless `--format` suits it."""
-    outputs = []
+    outputs: list[Output] = []
     for value in values:
         name, colon, file = value.partition(":")
         if not (colon and len(name) > 1 and name.isalpha()):

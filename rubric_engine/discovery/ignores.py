@@ -54,7 +54,7 @@ class Ignores:
             return self
         from pathspec import GitIgnoreSpec
 
-        patterns = []
+        patterns: list[Any] = []
         for line in lines:
             try:  # As git does, pass over a pattern that is not valid. One with many stars could take very long.
                 patterns += GitIgnoreSpec.from_lines([line]).patterns if line.count("*") <= 6 else ()

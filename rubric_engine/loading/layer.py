@@ -26,6 +26,7 @@ class Problems:
     def __init__(self) -> None:
         self.errors: list[Diagnostic] = []
         self.notices: list[Diagnostic] = []
+        self.files: set[str] = set()
 
     def raise_any(self) -> None:
         if self.errors:
@@ -107,6 +108,7 @@ class Spot(NamedTuple):
 def read_layer(source: Source, problems: Problems) -> Layer | None:
     """`None` if nothing in the file can be used. It raises `InputError` if the file cannot be read at all."""
     text = source.read()
+    problems.files.add(source.key)
     layer = Layer(source, Parsed({}), text.split("\n"))
     is_json = source.key.lower().endswith(".json")
     try:

@@ -17,6 +17,7 @@ def read_named(spot: Spot, problems: Problems, *, as_data: bool = False) -> Any:
         source = spot.layer.source.beside(name.replace("\0", ""))
         subject = f"{source.label} "
         text = source.read()
+        problems.files.add(source.key)
         if not as_data:
             return text
         language, parse = PARSERS.get(posixpath.splitext(name)[1].lower(), PARSERS[".yaml"])

@@ -91,6 +91,7 @@ def compile_rubric(merged: Merged, root: Layer, problems: Problems) -> Rubric:
         benchmarks=settings.data.get("benchmarks", {}),
         notices=tuple(dict.fromkeys(problems.notices)),
         origins=settings.origins(),
+        files=frozenset(problems.files),
     )
 
 

@@ -153,6 +153,8 @@ class Rubric:
     notices: tuple[Diagnostic, ...] = ()
     origins: Mapping[DataPath, Origin] = field(default_factory=dict)
     """Where each top-level value was set."""
+    files: frozenset[str] = frozenset()
+    """The `key` of each source that it was read from, which for a local file is the real path."""
 
     @property
     def name(self) -> str:

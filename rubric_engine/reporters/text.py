@@ -137,7 +137,7 @@ class _Page:
             yield from (self._line(card, *worst) for card, worst in blocked)
         if more := len(cards) - len(blocked):
             yield ""
-            yield f"{plural(more, 'more target has', 'more targets have')} findings. To see them, check a folder, or add --verbose."
+            yield f"{plural(more, 'more target has', 'more targets have')} findings: check a folder, or add --verbose."
 
     def _table(self) -> Iterator[str]:
         rows, columns = self._outline.by_criterion, self._outline.columns

@@ -8,7 +8,7 @@ from rubric_engine.model import Problem
 from rubric_engine.support.schemas import Schema, dotted, untrusted_schema
 from rubric_engine.validators import Options, validator
 
-_OPTIONS = {
+_OPTIONS: dict[str, Options] = {
     "schema": {
         "type": ["object", "string"],
         "format": "data-file",
