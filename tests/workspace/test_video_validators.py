@@ -5,6 +5,7 @@ import json
 import pytest
 from kit import write
 
+from rubric_engine import evaluate, load_rubric
 from rubric_engine.facts import Facts
 from rubric_engine.interpreter import interpret
 from rubric_engine.model import Criterion, Target
@@ -171,3 +172,12 @@ def test_the_metrics_file_cannot_leave_the_project(score):
     result = score("insta-metric-fit", {"../m.json": '{"firstBeatSec": 1}'}, metricsFile="../m.json")
     assert result.verdict == "na"
     assert "outside the target" in result.findings[0].message
+
+
+def test_the_built_in_rubric_agrees_with_its_examples(tmp_path):
+    rubric = load_rubric("builtin:branching-video")
+    cases = [(criterion.id, example) for criterion in rubric.criteria for example in criterion.examples]
+    assert len(cases) == 6
+    for number, (id, example) in enumerate(cases):
+        card = evaluate(write(tmp_path / str(number), example.files), rubric, only=[id])
+        assert card.criteria[0].verdict == example.verdict, example.name
