@@ -1,0 +1,59 @@
+"""Laying an example's files out on disk as the targets of a run."""
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rubric_engine.discovery.survey import MARKDOWN, skill_file
+from rubric_engine.facts.frontmatter import read_frontmatter
+from rubric_engine.model import Target
+
+_FOLDER = "example"
+_PLAIN_WORD = re.compile(r"\w[\w-]{0,63}")
+_MINIMAL_SKILL = f"""\
+---
+name: {_FOLDER}
+description: Sorts meeting notes by date into one folder per month. Use when the user asks to tidy a notes folder.
+---
+# Example
+
+Sort the notes by date.
+"""
+
+
+def lay_out(given: Mapping[str, str], root: Path, globs: Sequence[str]) -> list[Target]:
+    """Write the files under `root`. The first target is the one to score. `globs` are the rubric's `targets`."""
+    files = {posixpath.normpath(path): text for path, text in given.items()}
+    pages = [path for path in files if path.lower().endswith(MARKDOWN)]
+    if pages and all(glob.lower().endswith(MARKDOWN) for glob in globs) and not _has_skill(files):
+        _write(root, files)
+        return [Target(pages[0], "file", str(root / pages[0]), posixpath.basename(pages[0]), root)]
+    skills = _skills(files)
+    for folder, contents in skills.items():
+        _write(root / folder, contents)
+    return [Target(folder, "skill", str(root / folder), skill_file(skills[folder]), root) for folder in skills]
+
+
+def _has_skill(files: Mapping[str, str]) -> bool:
+    return skill_file(map(posixpath.basename, files)) is not None
+
+
+def _skills(files: Mapping[str, str]) -> dict[str, Mapping[str, str]]:
+    """The files of each skill, by the name of its folder."""
+    if document := skill_file(files):
+        name = read_frontmatter(files[document].removeprefix("\ufeff").replace("\r\n", "\n")).text_of("name")
+        return {name if _PLAIN_WORD.fullmatch(name) else _FOLDER: files}
+    folders: dict[str, dict[str, str]] = {}
+    for path, text in files.items():
+        folder, _, rest = path.partition("/")
+        folders.setdefault(folder, {})[rest] = text
+    if folders and all(skill_file(contents) for contents in folders.values()):
+        return dict(folders)
+    return {_FOLDER: {"SKILL.md": _MINIMAL_SKILL, **files}}
+
+
+def _write(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode("utf-8", "surrogatepass"))

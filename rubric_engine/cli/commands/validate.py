@@ -1,0 +1,48 @@
+"""`rubric validate`."""
+
+import click
+
+from rubric_engine.api.authoring import load_authored
+from rubric_engine.api.lint import warnings_of
+from rubric_engine.cli import options
+from rubric_engine.cli.output import echo, notify
+from rubric_engine.support.errors import Diagnostic, RubricError
+from rubric_engine.support.wording import plural, printable
+
+
+@click.command("validate")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@options.rubric
+@options.workspace
+@click.option("--strict", is_flag=True, help="Exit 1 if there is a warning.")
+def command(files: tuple[str, ...], rubric: str | None, workspace: str | None, strict: bool) -> int:
+    """Report every mistake in a rubric, by default the nearest one.
+
+    It also warns of a glob that matches nothing, an expired waiver, bounds that contradict each other and a
+    validator that is not installed.
+
+    \b
+    Exit status:
+      0  the rubric is valid
+      1  it has a warning, with --strict
+      2  it has an error
+    """
+    sources: list[str | None] = [*files, rubric] if rubric or not files else [*files]
+    errors: list[Diagnostic] = []
+    warned = False
+    for source in sources:
+        try:
+            valid = load_authored(source, workspace).rubric
+            warnings = warnings_of(valid)
+        except RubricError as error:
+            errors += error.diagnostics
+            continue
+        notify(valid.notices)
+        notify(warnings, "warning")
+        warned |= bool(warnings)
+        counts = [plural(len(valid.criteria), "criterion", "criteria")]
+        counts += [plural(len(warnings), "warning")] * bool(warnings)
+        echo(printable(f"{valid.ref.source} is valid: {', '.join(counts)}."))
+    if errors:
+        raise RubricError(errors)
+    return int(strict and warned)
