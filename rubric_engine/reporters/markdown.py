@@ -25,13 +25,27 @@ def render(report: Report) -> Iterator[str]:
         ]
         yield _table("Targets by criterion", ["Criterion", *(column.capitalize() for column in columns)], rows)
     shown = outline.cards if report.verbose else outline.cards[:_DETAILED_TARGETS]
-    rows = [[_text(card.path), card.overall.verdict, _score(card), _text(card.rubric.name)] for card in shown]
+    rows = [
+        [_text(card.path), card.overall.verdict, _score(card.overall.score), _text(card.rubric.name)] for card in shown
+    ]
     yield _table("Targets", ["Target", "Verdict", "Score", "Rubric"], rows)
     if more := len(outline.cards) - len(shown):
         yield f"\nThese are the worst. {plural(more, 'more target is', 'more targets are')} listed with `--verbose`.\n"
+    if len(shown) == 1 and shown[0].criteria:
+        yield from _criteria(shown[0])
     for card in shown:
         if card.criteria and (report.verbose or len(outline.cards) == 1 or needs_attention(card)):
             yield from _target(card)
+
+
+def _criteria(card: Scorecard) -> Iterator[str]:
+    rows = [
+        [_text(one.id), one.verdict, _score(one.score), one.check, _text(one.category), str(len(one.findings))]
+        for one in card.criteria
+    ]
+    yield _table("Criteria", ["Criterion", "Verdict", "Score", "Check", "Category", "Findings"], rows)
+    if card.video:
+        yield f"\nVideo: {_code(card.video)}\n"
 
 
 def _target(card: Scorecard) -> Iterator[str]:
@@ -59,8 +73,8 @@ def _table(title: str, headers: Sequence[str], rows: Sequence[Sequence[str]]) ->
     return f"\n## {title}\n\n{tabulate(rows, headers, tablefmt='github', disable_numparse=True)}\n"
 
 
-def _score(card: Scorecard) -> str:
-    return "-" if card.overall.score is None else str(card.overall.score)
+def _score(score: int | None) -> str:
+    return "-" if score is None else str(score)
 
 
 def _text(text: str) -> str:

@@ -45,6 +45,7 @@ def test_a_pipe_gets_the_summary_and_any_verdict_exits_0(studio):
         ("mdPath", str(project / "workspace-eval-report.md")),
     ]
     assert "index.html:13" in (project / "workspace-eval-report.md").read_text()
+    assert re.search(r"\| edit +\| fail +\| 81 ", (project / "workspace-eval-report.md").read_text())
     again = rubric("workspace", "eval", DRAFT, "--no-vision", "--fail-on", "blocked")
     assert (again.returncode, "workspace-eval.v1.json" in again.stderr) == (1, True)
     assert rubric("workspace", "eval", GOOD, "--no-vision", "--fail-on", "blocked").returncode == 3
