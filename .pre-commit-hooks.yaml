@@ -1,0 +1,10 @@
+- id: rubric
+  name: rubric
+  description: Check the skills and other targets that a commit changes.
+  entry: rubric hook
+  language: python
+  types: [] # links too
+  always_run: true # pre-commit names no deleted file, so the command asks git for them
+  require_serial: true # the files of one target belong in one run
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
