@@ -1,0 +1,15 @@
+# rubric.yaml
+name: acme
+extends: [builtin:skills]
+vars:
+  owners: [platform, data]
+criteria:
+  - id: owner
+    severity: fail
+    expression: frontmatter.metadata.owner in vars.owners
+    fix: Set metadata.owner to the team that maintains the skill.
+  - id: scripts-mentioned
+    each: files("scripts/**")
+    expression: item.path in body.text
+    message: "{item.path} is never mentioned in SKILL.md"
+    fix: Say when to run it, or delete it.

@@ -1,0 +1,5 @@
+"""Copy lines from stdin to stdout, each only once."""
+
+import sys
+
+sys.stdout.writelines(dict.fromkeys(sys.stdin))
