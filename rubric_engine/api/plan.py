@@ -48,9 +48,19 @@ class Plan:
         return list(dict.fromkeys(job.rubric for job in self.jobs))
 
 
-def plan(paths: Sequence[PathLike], rubric: RubricLike, workspace: PathLike | None, settings: Settings) -> Plan:
+class NoTargetError(RubricError):
+    """The paths hold nothing that the rubric scores."""
+
+
+def plan(
+    paths: Sequence[PathLike],
+    rubric: RubricLike,
+    workspace: PathLike | None,
+    settings: Settings,
+    workspaces: Workspaces | None = None,
+) -> Plan:
     """Every target under the paths. It raises `RubricError` if there is none."""
-    planner = _Planner(rubric, workspace, settings)
+    planner = _Planner(rubric, workspace, settings, workspaces)
     roots = [_locate(path) for path in paths]
     searched: dict[Found, Path] = {}
     for root in roots:
@@ -91,8 +101,10 @@ def _locate(path: PathLike) -> str:
 
 
 class _Planner:
-    def __init__(self, rubric: RubricLike, workspace: PathLike | None, settings: Settings) -> None:
-        self._workspaces = Workspaces()
+    def __init__(
+        self, rubric: RubricLike, workspace: PathLike | None, settings: Settings, workspaces: Workspaces | None = None
+    ) -> None:
+        self._workspaces = workspaces or Workspaces()
         self._chosen = self._workspaces.chosen(rubric, workspace)
         self._is_given = rubric is not None
         self._home = Path(os.path.realpath(workspace or self._workspaces.cwd))

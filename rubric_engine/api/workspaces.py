@@ -46,8 +46,11 @@ class Workspaces:
                 raise RubricError(f"there is no rubric.yaml in {display(folder)}", "`rubric init` writes one there.")
             outer = self.at_or_above(folder)[1:2]
             enclosing = self.load(outer[0]) if outer else None
-            self._loaded[folder] = load(str(file), workspace=Path(folder), enclosing=enclosing, pins=pins)
+            self._loaded[folder] = self._read(file, enclosing, pins)
         return self._loaded[folder]
+
+    def _read(self, file: Path, enclosing: Loaded | None, pins: Pins | None) -> Loaded:
+        return load(str(file), workspace=file.parent, enclosing=enclosing, pins=pins)
 
     def current(self) -> Rubric:
         """The nearest rubric at or above the current folder, else the default."""
