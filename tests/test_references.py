@@ -159,6 +159,8 @@ def test_what_is_not_a_claim_is_not_reported(tmp_path, body):
         (fence("bash", "python scripts/shop.py"), "unconfirmed"),
         ("Run `scripts/shop.py`.", "unconfirmed"),
         ("Open `templates/base.html`.", "unconfirmed"),
+        ("For worked examples, open `resources/playbook.md`.", "missing"),
+        ("- [Advanced use](./docs/advanced.md)", "missing"),
         ("- [Architecture](docs/architecture.md)", "unconfirmed"),
         ("![Screenshot](screen.png)", "unconfirmed"),
         ("Load `pitfalls.md` from this skill directory.", "unconfirmed"),
@@ -344,3 +346,9 @@ def test_the_table_in_the_manual_is_true(tmp_path):
     for body, result in rows:
         found = [code for code, _ in codes(tmp_path, body, own={"scripts/plan.py": ""})]
         assert found == ([] if result == "nothing" else [result]), body
+
+
+def test_a_listed_file_of_a_folder_that_the_skill_has_is_its_own(tmp_path):
+    assert codes(tmp_path, "| Task | File |\n|---|---|\n| Shopping | `scripts/shop.py` |") == [
+        ("missing", "scripts/shop.py")
+    ]

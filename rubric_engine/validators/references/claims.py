@@ -25,7 +25,8 @@ def claim_of(spelling: Spelling, mention: Mention, context: Context, places: Pla
     in_bundle = is_shipped or spelling.top in vocabulary.bundle_folders
     if mention.is_link:
         claim = _of_link(spelling, mention, context, in_bundle)
-        is_users = not in_bundle and spelling.top in vocabulary.project_folders and context.cue != "read"
+        is_listed = context.is_entry and mention.written.startswith("./")
+        is_users = not (in_bundle or is_listed) and spelling.top in vocabulary.project_folders and context.cue != "read"
         return min(claim, Claim.LIKELY) if is_users else claim
     if spelling.anchor != "relative":
         return _of_anchored(spelling, context, in_bundle)
@@ -44,9 +45,9 @@ def claim_of(spelling: Spelling, mention: Mention, context: Context, places: Pla
     elif spelling.top in vocabulary.project_folders:
         claim = _in_project_folder(context, is_shipped)
     elif is_shipped:
-        claim = _in_shipped_folder(context)
+        claim = _in_shipped_folder(spelling, context)
     elif spelling.top in vocabulary.bundle_folders:
-        claim = _in_absent_folder(context)
+        claim = _in_absent_folder(spelling, context)
     else:
         claim = Claim.NONE if context.in_project else Claim.WEAK
     if spelling.path == spelling.top:  # A bare `scripts/` mostly names the convention.
@@ -110,20 +111,24 @@ def _in_project_folder(context: Context, is_shipped: bool) -> Claim:
     return Claim.LIKELY if is_shipped else Claim.WEAK
 
 
-def _in_shipped_folder(context: Context) -> Claim:
+def _in_shipped_folder(spelling: Spelling, context: Context) -> Claim:
     """The skill has the folder, so any instruction to use a file in it is about the skill's own."""
     if context.in_project:
         return Claim.WEAK
     if context.cue in ("read", "use") or context.in_inventory or context.is_bundled:
         return Claim.FIRM
-    return Claim.WEAK if context.under_example else Claim.LIKELY
+    if context.under_example:
+        return Claim.WEAK
+    return Claim.FIRM if context.is_entry and not (context.block or spelling.is_glob) else Claim.LIKELY
 
 
-def _in_absent_folder(context: Context) -> Claim:
+def _in_absent_folder(spelling: Spelling, context: Context) -> Claim:
     """The skill has no such folder, so only plain words make the file its own."""
     if context.in_project:
         return Claim.WEAK
-    if not context.block and (context.cue == "read" or context.in_inventory):
+    # A Markdown file cannot be run or built, so to open, follow or use it is to read it.
+    is_read = context.cue == "read" or (context.cue == "use" and spelling.path.endswith(".md"))
+    if not context.block and (is_read or context.in_inventory):
         return Claim.FIRM
     if context.is_bundled:
         return Claim.FIRM
