@@ -40,15 +40,16 @@ def _has_skill(files: Mapping[str, str]) -> bool:
 
 
 def _skills(files: Mapping[str, str]) -> dict[str, Mapping[str, str]]:
-    """The files of each skill, by the name of its folder."""
+    """The files of each skill, by its folder. Where every path is in a skill's folder, those are kept."""
     if document := skill_file(files):
         name = read_frontmatter(files[document].removeprefix("\ufeff").replace("\r\n", "\n")).text_of("name")
         return {name if _PLAIN_WORD.fullmatch(name) else _FOLDER: files}
+    homes = sorted({posixpath.dirname(path) for path in files if skill_file([posixpath.basename(path)])}, key=len)
     folders: dict[str, dict[str, str]] = {}
     for path, text in files.items():
-        folder, _, rest = path.partition("/")
-        folders.setdefault(folder, {})[rest] = text
-    if folders and all(skill_file(contents) for contents in folders.values()):
+        home = next((home for home in homes if path.startswith(f"{home}/")), "")
+        folders.setdefault(home, {})[path[len(home) + 1 :]] = text
+    if folders and "" not in folders:
         return dict(folders)
     return {_FOLDER: {"SKILL.md": _MINIMAL_SKILL, **files}}
 

@@ -71,7 +71,7 @@ class Operations:
             self.spend(len(value) // _BUILT_PER_STEP if isinstance(value, str) else len(value))
         return value
 
-    def _read(self, value: Any) -> None:
+    def read(self, value: Any) -> None:
         """Pay for going through all of a value, however its parts are shared."""
         pending = [value]
         while pending:
@@ -102,13 +102,13 @@ class Operations:
 
     def _equal(self, left: Any, right: Any) -> bool:
         if type(left) is type(right):
-            self._read(left)
+            self.read(left)
         return bool(left == right)
 
     def _order(self, compare: Callable[[Any, Any], bool], left: Any, right: Any) -> bool:
         if left is None or right is None:
             return False
-        self._read(left)
+        self.read(left)
         try:
             return compare(left, right)
         except TypeError:
@@ -121,7 +121,7 @@ class Operations:
             return (isinstance(item, str) and item in container) is wanted
         if not (isinstance(container, list) or (isinstance(container, str) and isinstance(item, str))):
             raise InputError(f"`in` cannot look for {describe(item)} in {describe(container)}", _TYPE_HINT)
-        self._read(container)
+        self.read(container)
         return (item in container) is wanted
 
     def search(self, name: str, text: Any, pattern: Any) -> tuple[Any, int | None]:
@@ -143,7 +143,7 @@ class Operations:
             return None
         first = arguments[0]
         if name != "len":
-            self._read(arguments)
+            self.read(arguments)
         if name in ("min", "max", "sum", "sorted") and isinstance(first, list) and any(item is None for item in first):
             return None
         if name in ("min", "max") and arguments == [[]]:
@@ -170,7 +170,7 @@ class Operations:
             return self.built(list(getattr(owner, name)()))
         if not isinstance(owner, str) or name not in TEXT_METHODS:
             raise InputError(f"`.{name}()` cannot be applied to {describe(owner)}", _TYPE_HINT)
-        self._read([owner, *arguments])
+        self.read([owner, *arguments])
         try:
             if name == "replace":  # These three can multiply their input, so they pay first.
                 self.spend(owner.count(arguments[0]) * len(arguments[1]) // _BUILT_PER_STEP)

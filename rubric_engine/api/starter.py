@@ -1,0 +1,71 @@
+"""Writing a first rubric, and the copy of the schema that editors read."""
+
+import os
+from pathlib import Path
+
+from rubric_engine.discovery.workspaces import rubric_file
+from rubric_engine.support.atomic import write_bytes_atomically
+from rubric_engine.support.errors import RubricError
+from rubric_engine.support.paths import display
+from rubric_engine.support.resources import data_folder
+
+SCHEMA_COPY = ".rubric/rubric.schema.json"
+SCHEMA_COMMENT = f"# yaml-language-server: $schema={SCHEMA_COPY}"
+_STARTER = f"""\
+{SCHEMA_COMMENT}
+# `rubric check` scores every skill below this folder. `rubric explain` shows the whole rubric.
+version: 1
+extends: builtin:skills
+
+criteria:
+  # To adjust an inherited criterion, give its id and only what changes.
+  # - id: body-length
+  #   severity: fail
+  #   threshold: {{max: 300, warn: {{max: 200}}}}
+
+  # A house rule. `rubric try --facts SKILL` lists what an expression can read.
+  - id: no-todo
+    label: The instructions have no TODO left in them
+    severity: warn  # fail blocks the skill, warn asks for a repair, and info only notes it
+    expression: not matches(body.text, "TODO:")
+    message: the instructions still have a TODO
+    fix: Finish the step, or take it out.
+    examples:  # `rubric test` runs these
+      - {{name: finished, verdict: pass, files: {{SKILL.md: "Sort the notes by date."}}}}
+      - {{name: unfinished, verdict: warn, files: {{SKILL.md: "TODO: say how to sort."}}}}
+
+  # A rule can also use a validator. `rubric explain --validators` lists them.
+  # - id: licence
+  #   validator: require-files
+  #   with: {{files: "LICENSE*"}}
+"""
+
+
+def start(folder: Path) -> list[Path]:
+    """Write rubric.yaml, and the schema if it is not there. It gives the files that it wrote."""
+    if existing := rubric_file(folder):
+        hint = "Edit it, or move it away first. `rubric init --schema` writes only the schema for editors."
+        raise RubricError(f"{display(existing)} already exists, and was left as it is", hint)
+    written = [] if os.path.lexists(folder / SCHEMA_COPY) else [copy_schema(folder)]
+    _create(folder / "rubric.yaml", _STARTER)
+    return [folder / "rubric.yaml", *written]
+
+
+def copy_schema(folder: Path) -> Path:
+    """The copy is named by a relative path, so it works in every clone, with no network."""
+    path = folder / SCHEMA_COPY
+    if path.is_symlink() or path.parent.is_symlink():
+        raise RubricError(f"{display(path)} is behind a link", "Make .rubric a plain folder, with no link in it.")
+    write_bytes_atomically(path, [(data_folder("schemas") / "rubric.schema.json").read_bytes()])
+    return path
+
+
+def _create(path: Path, text: str) -> None:
+    """Of two runs at once, only one can make the file. One that cannot be finished is not left behind."""
+    stream = path.open("x", encoding="utf-8", newline="\n")
+    try:
+        with stream:
+            stream.write(text)
+    except OSError:
+        path.unlink()
+        raise
