@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rubric_engine.loading.chain import Chain
+from rubric_engine.loading.chain import Chain, Swap
 from rubric_engine.loading.layer import Problems
 from rubric_engine.loading.locked import check_locks
 from rubric_engine.loading.merge import Merged, merge
@@ -15,7 +15,7 @@ from rubric_engine.loading.sources import resolve
 from rubric_engine.model import Rubric
 from rubric_engine.support.errors import InputError, RubricError
 
-__all__ = ["Loaded", "Pins", "load"]
+__all__ = ["Loaded", "Pins", "Swap", "load"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ def load(
     enclosing: Loaded | None = None,
     pins: Pins | None = None,
     adjust: Sequence[Mapping[str, Any]] = (),
+    swap: Swap | None = None,
 ) -> Loaded:
     """Load a rubric, or raise a `RubricError` that holds everything that is wrong with it.
 
@@ -45,7 +46,7 @@ def load(
             root = resolve(source, None, remote)
         except InputError as error:
             raise RubricError(error.message, error.hint) from None
-        chain = Chain(root, remote, problems, adjust)
+        chain = Chain(root, remote, problems, adjust, swap)
         outer = enclosing.merged if enclosing else None
         merged = merge(chain.layers, problems, outer, workspace, complete=chain.complete)
         check_locks(chain, merged, outer, problems)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from rubric_engine.loading.layer import Layer, Problems, Spot, check_layer, read_layer
 from rubric_engine.loading.pins import Pins
@@ -12,16 +12,32 @@ from rubric_engine.support.bounded_yaml import Parsed
 from rubric_engine.support.errors import InputError, RubricError
 
 
+class Swap(NamedTuple):
+    """Read `source` wherever a rubric is, or extends, a file with one of these keys."""
+
+    keys: frozenset[str]
+    source: str
+
+
 class Chain:
     """Parents come first, and a parent that is reached twice applies once, at its first place."""
 
-    def __init__(self, root: Source, pins: Pins, problems: Problems, adjust: Sequence[Mapping[str, Any]] = ()) -> None:
+    def __init__(
+        self,
+        root: Source,
+        pins: Pins,
+        problems: Problems,
+        adjust: Sequence[Mapping[str, Any]] = (),
+        swap: Swap | None = None,
+    ) -> None:
         self._pins = pins
+        self._swap = swap
         self._problems = problems
         self.lineages: dict[str, list[Layer]] = {}
         """For each file, the layers that it would have as a rubric of its own."""
         self.complete = True
         """False when a parent could not be read, so that what it defines is not known."""
+        root = self._swapped(root, ())
         try:
             self.layers = self._follow(root, ())
         except InputError as error:
@@ -44,9 +60,15 @@ class Chain:
             self.lineages[source.key] = [*dict.fromkeys(ancestors), layer] if layer else []
         return self.lineages[source.key]
 
+    def _swapped(self, source: Source, trail: tuple[Source, ...]) -> Source:
+        """A new version may extend the old one, so nothing is swapped within either."""
+        if self._swap and source.key in self._swap.keys and not any(one.key in self._swap.keys for one in trail):
+            return resolve(self._swap.source, None, self._pins)
+        return source
+
     def _parent(self, spot: Spot, reference: str, trail: tuple[Source, ...]) -> list[Layer]:
         try:
-            parent = resolve(reference, trail[-1], self._pins)
+            parent = self._swapped(resolve(reference, trail[-1], self._pins), trail)
             keys = [source.key for source in trail]
             if parent.key in keys:
                 cycle = " -> ".join(source.label for source in (*trail[keys.index(parent.key) :], parent))

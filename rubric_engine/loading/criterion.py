@@ -40,7 +40,7 @@ class _Compiler:
         self._settings = settings
         self._problems = problems
         self._data = definition_of(entry, problems)
-        self._threshold = self._data.get("threshold")
+        self._threshold: Any = self._data.get("threshold")
         self._constants = {"vars": settings.get("vars", {}), "threshold": self._threshold}
         self._names = {"threshold": "data"} if self._threshold is not None or entry.damaged else {}
         self._bar = Bar()
@@ -115,8 +115,8 @@ class _Compiler:
         name, (message, fix) = self._data["validator"], self._templates(self._names)
         if self._threshold is not None:
             if not isinstance(self._threshold, dict) or "findings" not in self._threshold:
-                hint = "A validator takes only `threshold: {findings: N}`. Its own options go under `with`."
-                self._refuse(("threshold",), f"`{name}` would never read this threshold", hint)
+                takes = "A validator takes only `threshold: {findings: N}`. Its own options go under `with`."
+                self._refuse(("threshold",), f"`{name}` would never read this threshold", takes)
             elif self._fits("tolerance"):
                 self._bar = Bar(findings=self._threshold["findings"])
         try:

@@ -18,8 +18,7 @@ class Fetched:
         self._remote = remote
         self._folder = tempfile.mkdtemp(prefix="rubric-")
         try:
-            self._git("init", "--quiet", "--bare", "--template=")
-            self.commit = self._fetch(commit or remote.ref)
+            self.commit = self._open(commit or remote.ref)
         except BaseException:
             self.close()
             raise
@@ -32,11 +31,23 @@ class Fetched:
         if not listed:
             raise InputError(f"does not exist at commit {self.commit[:12]}", "Check the path after `#`, and the ref.")
         mode, _, blob, size, _ = listed
-        if not mode.startswith(b"100"):
+        if path == "." or not mode.startswith(b"100"):
             raise InputError("is a folder or a link, not a file", "Name the file itself.")
         if int(size) > limits.RUBRIC_BYTES:
             raise InputError("is over the limit of 1 MiB", "Split it into smaller files.")
         return self._git("cat-file", "blob", blob.decode())
+
+    def _open(self, wanted: str, hashes: str = "sha1") -> str:
+        """The scratch repository must name its objects as the remote does, which only fetching reveals."""
+        self._git("init", "--quiet", "--bare", "--template=", f"--object-format={hashes}")
+        try:
+            return self._fetch(wanted)
+        except InputError as error:
+            if hashes != "sha1" or "mismatched algorithms" not in error.message:
+                raise
+        self.close()
+        self._folder = tempfile.mkdtemp(prefix="rubric-")
+        return self._open(wanted, "sha256")
 
     def _fetch(self, wanted: str) -> str:
         fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")

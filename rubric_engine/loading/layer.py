@@ -78,7 +78,10 @@ class Spot(NamedTuple):
     def value(self) -> Any:
         found: Any = self.layer.data
         for part in self.path:
-            found = found.get(part) if isinstance(found, dict) else found[part] if isinstance(found, list) else None
+            if isinstance(found, list) and isinstance(part, int):
+                found = found[part]
+            else:
+                found = found.get(part) if isinstance(found, dict) else None
         return found
 
     @property

@@ -21,23 +21,32 @@ Breach = tuple[Spot, str]
 
 
 def check_locks(chain: Chain, final: Merged, outer: Merged | None, problems: Problems) -> None:
-    references = [(outer, False)] if outer else []
-    if any(data.get("locked") for layer in chain.layers for _, data in layer.entries("criteria")):
-        for lineage in chain.lineages.values():
-            # What the enclosing workspace made of a parent that it shares has been checked there.
-            if lineage and lineage[-1] is not chain.layers[-1]:
-                references.append((merge(lineage, Problems(), None, None), True))
+    if not chain.complete:
+        return
     reported = set()
-    for reference, is_parent in references:
+    for reference in (*([outer] if outer else []), *_parents(chain, outer)):
         for name, entry in reference.locked.items():
             breaches = list(_breaches(name, reference, final))
-            if is_parent:
+            if reference is not outer:  # What a nested workspace leaves out, the enclosing one still scores.
                 breaches += _narrowed(reference, final)
             for spot, what in breaches:
                 if spot not in reported:
                     reported.add(spot)
                     message = f"`{name}` is locked at {entry.spot('locked').origin}, so {what}"
                     problems.errors.append(spot.diagnostic(message, _HINT))
+
+
+def _parents(chain: Chain, outer: Merged | None) -> Iterator[Merged]:
+    """Each parent, as the rubric that its author saw."""
+    locks = {
+        layer: {data["id"] for _, data in layer.entries("criteria") if data.get("locked")} for layer in chain.layers
+    }
+    for index, layer in enumerate(chain.layers[:-1]):
+        lineage = chain.lineages[layer.source.key]
+        if any(locks[ancestor] for ancestor in lineage):
+            yield (own := merge(lineage, Problems(), None, None))
+            if locks[layer] - own.criteria.keys():  # It locks what an earlier parent defines, as that stood.
+                yield merge(chain.layers[: index + 1], Problems(), outer, None)
 
 
 def _breaches(name: str, reference: Merged, final: Merged) -> Iterator[Breach]:
@@ -47,6 +56,9 @@ def _breaches(name: str, reference: Merged, final: Merged) -> Iterator[Breach]:
     for path in sorted(inputs - {("threshold",)}):
         if not _same(_input(reference.settings, *path), _input(final.settings, *path)):
             yield final.settings.spot(*path), f"`{'.'.join(map(str, path))}`, which it reads, cannot be changed"
+    for stage, staged in reference.stages.items():
+        if name in staged and name not in final.stages.get(stage, ()):
+            yield final.settings.spot("stages", stage), f"it must stay in the stage `{stage}`"
     allowed = {_identity(scoped.spot) for scoped in (*reference.waivers, *reference.overrides)}
     for waiver in final.waivers:
         if waiver.spot.value()["criterion"] == name and _identity(waiver.spot) not in allowed:
@@ -81,8 +93,9 @@ def _looser_bounds(old: Any, new: Any) -> Iterator[tuple[str, ...]]:
         value = new.get(key, 0 if key == "findings" else None)
         if key == "warn":
             yield from ((key, *path) for path in _looser_bounds(bound, value))
-        elif isinstance(bound, int | float):
-            if not isinstance(value, int | float) or not (value >= bound if key == "min" else value <= bound):
+        elif key in ("min", "max", "findings") and isinstance(bound, int | float):
+            holds = isinstance(value, int | float) and (value >= bound if key == "min" else value <= bound)
+            if not holds:
                 yield (key,)
 
 

@@ -67,6 +67,16 @@ class Merged:
     criteria: dict[str, Entry] = field(default_factory=dict)
     overrides: list[Scoped] = field(default_factory=list)
     waivers: list[Scoped] = field(default_factory=list)
+    held_stages: dict[str, list[str]] = field(default_factory=dict)
+    """The stages in which an enclosing workspace runs its locked criteria."""
+
+    @property
+    def stages(self) -> dict[str, tuple[str, ...]]:
+        own = self.settings.data.get("stages", {})
+        return {
+            stage: tuple(dict.fromkeys([*own.get(stage, ()), *self.held_stages.get(stage, ())]))
+            for stage in (*own, *self.held_stages)
+        }
 
     @property
     def locked(self) -> dict[str, Entry]:
@@ -138,12 +148,15 @@ def _inherit_locks(merged: Merged, outer: Merged) -> set[DataPath]:
     """Start from the enclosing workspace's locked criteria, with all that they depend on."""
     locked = outer.locked
     inputs = {path for name in locked for path in outer.inputs(name)}
-    unread = {(key,) for key in _SETTINGS if not any(path[0] == key for path in inputs)}
+    unread: set[DataPath] = {(key,) for key in _SETTINGS if not any(path[0] == key for path in inputs)}
     for key in ("vars", "benchmarks"):
         if (key,) not in inputs:
             unread |= {(key, name) for name in outer.settings.data.get(key, ()) if (key, name) not in inputs}
     merged.settings = Entry(_without(outer.settings.data, unread), outer.settings.spots)
     merged.criteria, merged.keys = locked, set(outer.keys)
+    for stage, staged in outer.stages.items():
+        if kept := [name for name in staged if name in locked]:
+            merged.held_stages[stage] = kept
     for override in outer.overrides:
         if names := frozenset(data["id"] for _, data in override.criteria() if data["id"] in locked):
             merged.overrides.append(Scoped(override.spot, override.base or outer.workspace, names))

@@ -45,5 +45,5 @@ def parse_git_source(reference: str) -> tuple[Remote, str]:
 def redact(text: str) -> str:
     """The text without the passwords and tokens in its URLs. An ssh user name is kept, since it is no secret."""
     text = re.sub(r"(ssh://[^\s/:@]*):[^\s/]*@", r"\1@", text)
-    text = re.sub(r"(?<!ssh)://(?:[^\s/]*@|[^\s/:@]+:(?!\d+/)[^\s@]*@)", "://", text)
-    return re.sub(r"(://[^\s?]*)\?[^\s@#'\"]*", r"\1", text)
+    text = re.sub(r"(?<!ssh)://(?:[^\s/]*@|[^\s/:@]+:(?!\d+/)[^\s:@]*@)", "://", text)
+    return re.sub(r"(://(?:(?!://)[^\s?])*+)\?[^\s@#'\"]*", r"\1", text)

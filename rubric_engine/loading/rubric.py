@@ -4,12 +4,13 @@ import datetime
 import hashlib
 import json
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 from rubric_engine.loading.criterion import compile_criterion
 from rubric_engine.loading.layer import Layer, Problems, Spot
 from rubric_engine.loading.locked import targets_of
-from rubric_engine.loading.merge import Entry, Merged, Scoped, apply_entries
+from rubric_engine.loading.merge import Merged, Scoped, apply_entries
 from rubric_engine.loading.named_files import style_of
 from rubric_engine.model import Criterion, Override, Rubric, RubricRef, Severity, Waiver
 from rubric_engine.support import limits
@@ -39,9 +40,11 @@ class Variants:
         entries = dict(self._merged.criteria)
         for index in overrides:
             apply_entries(entries, self._merged.overrides[index].criteria(), problems, complete=self._merged.complete)
-        for entry in entries.values():
+        locked = self._merged.locked  # An override that gives a criterion another check does not unlock it.
+        for name, entry in entries.items():
             if entry.spots not in self._compiled:
-                self._compiled[entry.spots] = compile_criterion(entry, self._merged.settings.data, problems)
+                criterion = compile_criterion(entry, self._merged.settings.data, problems)
+                self._compiled[entry.spots] = replace(criterion, locked=True) if name in locked else criterion
         return [self._compiled[entry.spots] for entry in entries.values()]
 
 
@@ -82,7 +85,7 @@ def compile_rubric(merged: Merged, root: Layer, problems: Problems) -> Rubric:
         workspace=merged.workspace,
         targets=targets_of(settings.data),
         vars=settings.data.get("vars", {}),
-        stages=_stages(settings, ids, problems),
+        stages=_stages(merged, ids, problems),
         overrides=overrides,
         variants=variants if overrides else None,
         waivers=waivers,
@@ -101,12 +104,11 @@ def _name(root: Layer) -> str:
     return label if root.trusted else str(root.data.get("name") or label.rpartition("/")[2])
 
 
-def _stages(settings: Entry, ids: Collection[str], problems: Problems) -> dict[str, tuple[str, ...]]:
-    stages: dict[str, list[str]] = settings.data.get("stages", {})
-    for stage, names in stages.items():
+def _stages(merged: Merged, ids: Collection[str], problems: Problems) -> dict[str, tuple[str, ...]]:
+    for stage, names in merged.settings.data.get("stages", {}).items():
         for index in range(len(names)):
-            _check_id(settings.spot("stages", stage).child(index), ids, problems)
-    return {stage: tuple(names) for stage, names in stages.items()}
+            _check_id(merged.settings.spot("stages", stage).child(index), ids, problems)
+    return merged.stages
 
 
 def _override(scoped: Scoped, problems: Problems) -> Override:

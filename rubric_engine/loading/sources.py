@@ -1,6 +1,5 @@
 """Where a rubric comes from, and which files it may name."""
 
-import importlib.machinery
 import os
 import posixpath
 import re
@@ -133,6 +132,8 @@ def resolve(reference: str, parent: Source | None, pins: Pins) -> Source:
         if remote.is_local and not on_this_machine:
             raise InputError("a shared rubric cannot name a repository on this machine", "Use an https or ssh URL.")
         return GitFile(remote, _inside("", path or RUBRIC_NAMES[0]), pins)
+    if re.match(r"(https?|ssh|git)://|git@", reference):
+        raise InputError("a URL is not a source by itself", "Write a repository as git+URL@REF#PATH.")
     if re.match(r"[a-zA-Z][\w+.-]+:", reference):
         raise InputError(f"`{reference.partition(':')[0]}:` is not a kind of source", _KINDS)
     found = parent.beside(reference, anywhere=True) if parent else _local(Path(os.path.abspath(reference)))
@@ -168,8 +169,7 @@ def _find_package(package: str) -> Path:
     """Ask the import system where a package is. Nothing is imported, so none of its code runs."""
     names = package.replace("-", "_").split(".")
     if all(name.isidentifier() for name in names):
-        finders = [*sys.meta_path, importlib.machinery.PathFinder]
-        spec = next(filter(None, (finder.find_spec(names[0], None) for finder in finders)), None)
+        spec = next(filter(None, (finder.find_spec(names[0], None) for finder in sys.meta_path)), None)
         for location in (spec.submodule_search_locations or ()) if spec else ():
             if (folder := Path(location, *names[1:])).is_dir():
                 return folder

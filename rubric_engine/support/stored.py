@@ -14,6 +14,10 @@ from rubric_engine.support.text import read_text
 _LARGEST = 256 * limits.MIB
 
 
+class NewerVersionError(RubricError):
+    """The file is not damaged, so it must not be written over."""
+
+
 def read_stored(file: Path, kind: str, version: int, hint: str) -> dict[str, Any]:
     """The content of a file that `schemas/KIND.schema.json` accepts. `hint` says what to do with a damaged one."""
     try:
@@ -22,7 +26,7 @@ def read_stored(file: Path, kind: str, version: int, hint: str) -> dict[str, Any
         found = data.get("version") if isinstance(data, dict) else None
         if isinstance(found, int) and found > version:
             message = f"the {kind} has version {found}, which is newer than this rubric-engine reads"
-            raise RubricError([Diagnostic(message, "Upgrade rubric-engine.", display(file))])
+            raise NewerVersionError([Diagnostic(message, "Upgrade rubric-engine.", display(file))])
         for violation in Schema(load_schema(kind)).violations(data):
             span = parse_json(text).nearest(violation.path)
             raise InputError(violation.message, None, span.line if span else None)

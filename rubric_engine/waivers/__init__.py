@@ -23,12 +23,16 @@ def suppress(observation: Observation, target: Target, rubric: Rubric, accepted:
         return observation
     findings = []
     for finding in observation.findings:
-        if not finding.id.startswith(f"{UNSCORED}."):
+        if not explains_unscored(finding):
             finding = _waived(finding, [one for one in waivers if _covers(one, finding, target, rubric)], today)
             if finding.suppressed is None and not criterion.locked and _is_accepted(finding, accepted):
                 finding = replace(finding, suppressed=_BASELINED)
         findings.append(finding)
     return observation._replace(findings=tuple(findings))
+
+
+def explains_unscored(finding: Finding) -> bool:
+    return finding.severity == "info" and finding.id.startswith(f"{UNSCORED}.")
 
 
 def _covers(waiver: Waiver, finding: Finding, target: Target, rubric: Rubric) -> bool:
