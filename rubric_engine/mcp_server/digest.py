@@ -1,0 +1,210 @@
+"""Cutting results down to a model's context: the worst comes first, and whatever is left out is counted."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import TypeVar
+
+from rubric_engine.api.project import ProjectEvaluation
+from rubric_engine.mcp_server import shapes
+from rubric_engine.mcp_server.shapes import BUDGET
+from rubric_engine.model import SEVERITY_RANK, CriterionResult, Rubric, Scorecard, Summary
+from rubric_engine.model.words import VERDICTS, Reason, Verdict
+from rubric_engine.reporters._findings import is_explanation, withholds_a_pass
+from rubric_engine.support.errors import Diagnostic, RubricError
+from rubric_engine.support.wording import printable, shorten
+
+S = TypeVar("S", bound=shapes.Shape)
+
+_ROOM_AMONG_MANY = 2_000
+_RESERVE = 200  # For the keys and counts that are added once a list has been cut.
+_TEXT_WIDTH, _NAME_WIDTH, _LISTED = 400, 100, 10
+_ADVICE: dict[Verdict, str] = {
+    "blocked": "Fix each finding of severity fail, then check again.",
+    "repair": "Nothing failed. Fix the warnings, or report them to the user.",
+    "needs-user-decision": "This is not a pass.",
+    "ship": "Nothing failed or warned.",
+}
+
+
+def checked(cards: Sequence[Scorecard], rubrics: Sequence[Rubric], offset: int) -> shapes.Checked:
+    summary = Summary.of(cards)
+    counts = shapes.Counts(targets=summary.targets, **asdict(summary))
+    result = shapes.Checked(**dict(_run(cards, rubrics)), summary=counts)
+    if len(cards) > 1:
+        broken = Counter(_name(one.id) for card in cards for one in card.criteria if one.verdict in ("fail", "warn"))
+        result.commonest = dict(broken.most_common(_LISTED))
+    room = _room(result)
+    ordered = sorted(cards, key=lambda card: (VERDICTS.index(card.overall.verdict), _is_complete(card)))
+    each = room if len(cards) == 1 else _ROOM_AMONG_MANY
+    result.targets = _fitting((_target(card, each) for card in ordered[offset:]), room, at_least=1)
+    if (end := offset + len(result.targets)) < len(cards):
+        result.next_offset = end
+    return result
+
+
+def evaluated(evaluation: ProjectEvaluation) -> shapes.Evaluated:
+    card = evaluation.scorecard
+    result = shapes.Evaluated(**dict(_run([card], [evaluation.rubric])), project=_target(card, 0))
+    if evaluation.saved:
+        files = evaluation.saved.files
+        result.json_path, result.md_path = printable(str(files.scorecard)), printable(str(files.report))
+    result.project = _target(card, _room(result))
+    return result
+
+
+def valid(rubric: Rubric, warnings: Sequence[Diagnostic]) -> shapes.Validated:
+    result = shapes.Validated(valid=True, rubric=_text(rubric.ref.source), criteria=len(rubric.criteria))
+    result.warnings = _fitting(map(_mistake, warnings), _room(result))
+    result.omitted = len(warnings) - len(result.warnings)
+    return result
+
+
+def invalid(errors: Sequence[Diagnostic]) -> shapes.Validated:
+    shown = _fitting(map(_mistake, errors), BUDGET - _RESERVE)
+    return shapes.Validated(valid=False, errors=shown, omitted=len(errors) - len(shown))
+
+
+def explained(rubric: Rubric, text: str, offset: int) -> shapes.Explained:
+    lines = [shorten(printable(line), BUDGET // 4) for line in text.split("\n")]
+    if offset >= len(lines):
+        raise RubricError(f"offset {offset} is past the end of the text", "Leave it out to read from the start.")
+    result = shapes.Explained(rubric=_text(rubric.ref.source), text="")
+    room, end = _room(result), offset
+    for line in lines[offset:]:
+        room -= len(line) + line.count('"') + line.count("\\") + len(r"\n")  # As JSON writes it.
+        if room < 0:
+            result.next_offset = end
+            break
+        end += 1
+    result.text = "\n".join(lines[offset:end])
+    return result
+
+
+def _run(cards: Sequence[Scorecard], rubrics: Sequence[Rubric]) -> shapes.Run:
+    verdict, complete = Summary.of(cards).verdict, all(map(_is_complete, cards))
+    notices = dict.fromkeys(notice for rubric in rubrics for notice in rubric.notices)
+    sources = dict.fromkeys(_name(rubric.ref.source or rubric.name) for rubric in rubrics)
+    return shapes.Run(
+        verdict=verdict,
+        complete=complete,
+        advice=" ".join(_advice(cards, verdict, complete)),
+        root=printable(os.getcwd()),
+        rubrics=_first(list(sources), _LISTED),
+        narrowed_by=_text(str(cards[0].selection)) if cards[0].selection else None,
+        notices=_first([_text(notice.format("notice")) for notice in notices], 3),
+        usage=_usage(cards),
+    )
+
+
+def _advice(cards: Sequence[Scorecard], verdict: Verdict, complete: bool) -> Iterator[str]:
+    yield _ADVICE[verdict]
+    if not complete:
+        yield "Some criteria could not be checked: tell the user which, and why."
+    if any(result.reason == "not-allowed" for card in cards for result in card.criteria):
+        yield "Only the user can allow tests or the judge, by starting `rubric mcp` with --allow-exec or --judge."
+    if cards[0].selection:
+        yield "The run was narrowed, and says nothing of the other criteria."
+
+
+def _usage(cards: Sequence[Scorecard]) -> shapes.Usage | None:
+    if not (spent := [card.usage for card in cards if card.usage]):
+        return None
+    costs = [one.cost for one in spent if one.cost is not None]
+    return shapes.Usage(
+        input_tokens=sum(one.input_tokens for one in spent),
+        output_tokens=sum(one.output_tokens for one in spent),
+        cost=round(sum(costs), 6) if len(costs) == len(spent) else None,
+    )
+
+
+def _is_complete(card: Scorecard) -> bool:
+    return not any(map(withholds_a_pass, card.criteria))
+
+
+def _target(card: Scorecard, room: int) -> shapes.Target:
+    target = shapes.Target(path=printable(card.path), verdict=card.overall.verdict, score=card.overall.score)
+    unscored, findings = _unscored(card), _findings(card)
+    target.unscored = _fitting(unscored, room // 3, at_least=1)
+    target.findings = _fitting(findings, room - len(target.as_text()) - _RESERVE, at_least=1)
+    target.omitted = len(unscored) + len(findings) - len(target.unscored) - len(target.findings)
+    target.suppressed = sum(bool(finding.suppressed) for result in card.criteria for finding in result.findings)
+    return target
+
+
+def _findings(card: Scorecard) -> list[shapes.Finding]:
+    """By severity. Within one, criteria take turns, so that a noisy criterion does not hide the others."""
+    found = [
+        (turn, result, finding)
+        for result in card.criteria
+        for turn, finding in enumerate(one for one in result.findings if not (one.suppressed or is_explanation(one)))
+    ]
+    return [
+        shapes.Finding(
+            criterion=_name(result.id),
+            severity=finding.severity,
+            message=_text(finding.message),
+            fix_hint=finding.fix_hint and _text(finding.fix_hint),
+            file=printable(card.path_of(finding)),
+            line=finding.line,
+        )
+        for _, result, finding in sorted(found, key=lambda one: (-SEVERITY_RANK[one[2].severity], one[0]))
+    ]
+
+
+def _unscored(card: Scorecard) -> list[shapes.Unscored]:
+    """One entry for each cause, since broken frontmatter or a missing render holds back many criteria at once."""
+    causes: dict[tuple[bool, Reason, str, str | None], list[CriterionResult]] = defaultdict(list)
+    for result in sorted(card.criteria, key=lambda result: not withholds_a_pass(result)):
+        if result.unscored and result.reason:
+            why = next(filter(is_explanation, result.findings), None)
+            message, fix = (why.message, why.fix_hint) if why else ("", None)
+            causes[result.needs_decision, result.reason, message, fix].append(result)
+    return [
+        shapes.Unscored(
+            criteria=_first([_name(result.id) for result in results], 2 * _LISTED),
+            required=required,
+            reason=reason,
+            message=_text(message),
+            fix_hint=fix and _text(fix),
+        )
+        for (required, reason, message, fix), results in causes.items()
+    ]
+
+
+def _mistake(diagnostic: Diagnostic) -> shapes.Mistake:
+    return shapes.Mistake(
+        message=_text(diagnostic.message),
+        hint=diagnostic.hint and _text(diagnostic.hint),
+        file=diagnostic.file and _text(diagnostic.file),
+        line=diagnostic.line,
+        column=diagnostic.column,
+    )
+
+
+def _room(result: shapes.Shape) -> int:
+    return BUDGET - _RESERVE - len(result.as_text())
+
+
+def _fitting(items: Iterable[S], room: int, *, at_least: int = 0) -> list[S]:
+    """The first items, as many as fit in that many characters."""
+    taken: list[S] = []
+    for item in items:
+        room -= len(item.as_text()) + len(",")
+        if room < 0 and len(taken) >= at_least:
+            break
+        taken.append(item)
+    return taken
+
+
+def _first(texts: list[str], count: int) -> list[str]:
+    return texts[:count] + [f"and {len(texts) - count:,} more"] * (len(texts) > count)
+
+
+def _text(text: str) -> str:
+    return shorten(printable(text[: 2 * _TEXT_WIDTH]), _TEXT_WIDTH)
+
+
+def _name(text: str) -> str:
+    return shorten(printable(text), _NAME_WIDTH)

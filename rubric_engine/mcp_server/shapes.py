@@ -1,0 +1,115 @@
+"""What the tools return. The server publishes these as its output schemas. A field at its default is left out."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from rubric_engine.model.words import Reason, Severity, Verdict
+
+BUDGET = 16_000
+"""The most characters in one result."""
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def as_text(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
+
+class Finding(Shape):
+    """`file` is relative to the result's `root`."""
+
+    criterion: str
+    severity: Severity
+    message: str
+    fix_hint: str | None = None
+    file: str
+    line: int | None = None
+
+
+class Unscored(Shape):
+    """Criteria that could not be checked, for one cause. They have not passed."""
+
+    criteria: list[str]
+    required: bool
+    reason: Reason
+    message: str
+    fix_hint: str | None = None
+
+
+class Target(Shape):
+    path: str
+    verdict: Verdict
+    score: int | None
+    unscored: list[Unscored] = []
+    findings: list[Finding] = []
+    omitted: int = Field(default=0, description="How many more findings and unscored entries there are.")
+    suppressed: int = Field(default=0, description="How many findings a waiver or the baseline hides.")
+
+
+class Counts(Shape):
+    targets: int
+    ship: int
+    repair: int
+    needs_user_decision: int
+    blocked: int
+
+
+class Usage(Shape):
+    """What the judge spent. `cost` is in US dollars, if the service gave it."""
+
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+class Run(Shape):
+    verdict: Verdict
+    complete: bool = Field(description="False if a required criterion is unscored or a check crashed, in any target.")
+    advice: str
+    root: str
+    rubrics: list[str]
+    narrowed_by: str | None = None
+    notices: list[str] = []
+    usage: Usage | None = None
+
+
+class Checked(Run):
+    summary: Counts
+    commonest: dict[str, int] = Field(default={}, description="Criteria, by the number of targets that fail or warn.")
+    targets: list[Target] = []
+    next_offset: int | None = Field(default=None, description="Pass this as `offset` for the next targets.")
+
+
+class Evaluated(Run):
+    project: Target
+    json_path: str | None = None
+    md_path: str | None = None
+
+
+class Mistake(Shape):
+    message: str
+    hint: str | None = None
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+
+
+class Validated(Shape):
+    valid: bool
+    rubric: str | None = None
+    criteria: int | None = None
+    errors: list[Mistake] = []
+    warnings: list[Mistake] = []
+    omitted: int = 0
+
+
+class Explained(Shape):
+    rubric: str
+    text: str
+    next_offset: int | None = Field(default=None, description="Pass this as `offset` for the rest of the text.")
