@@ -57,7 +57,8 @@ def observe(criterion: Criterion, outcome: Outcome, subject: Subject) -> Observa
     stop = outcome.unfinished
     findings = tuple(_findings(criterion, outcome.problems, subject)) if outcome.problems else ()
     if stop is not None and stop.reason != "not-applicable":
-        problem = stop.problem if stop.problem.fix else replace(stop.problem, fix="Supply it, and check again.")
+        problem = stop.problem
+        problem = problem if problem.fix else replace(problem, fix="Supply it, and check again.")
         findings += (_finding(criterion, problem, f"{UNSCORED}.{stop.reason}", "info", subject, {}),)
     return Observation(criterion, findings, outcome.value, outcome.score, stop.reason if stop else None)
 
@@ -67,7 +68,7 @@ def _findings(criterion: Criterion, problems: Sequence[Problem], subject: Subjec
     ceiling: Severity = "info" if tolerated else criterion.severity
     repeats: dict[str, int] = {}
     for problem in _capped(problems):
-        severity = min(ceiling, problem.severity or ceiling, key=SEVERITY_RANK.__getitem__)
+        severity = min(ceiling, problem.severity, key=SEVERITY_RANK.__getitem__) if problem.severity else ceiling
         kind = f"{criterion.id}.{problem.code}" if problem.code else criterion.id
         yield _finding(criterion, problem, kind, severity, subject, repeats)
 

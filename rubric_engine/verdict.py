@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from rubric_engine.model import (
+    Criterion,
     CriterionResult,
     CriterionVerdict,
+    Finding,
     Observation,
     Overall,
+    Reason,
     Scorecard,
     Severity,
     Verdict,
@@ -24,6 +28,8 @@ def grade(observation: Observation, penalties: Mapping[Severity, float]) -> Crit
     A check that stopped short is `na`, unless it had already found a failure: nothing unread could undo that.
     """
     criterion, findings, value, score, reason = observation
+    if not findings:
+        return _without_findings(criterion, value, score, reason)
     counted = [finding.severity for finding in findings if finding.suppressed is None]
     verdict: CriterionVerdict
     if "fail" in counted:
@@ -34,6 +40,27 @@ def grade(observation: Observation, penalties: Mapping[Severity, float]) -> Crit
         value = score = None
     elif score is None:
         score = _round_half_up(max(0, 100 - sum(penalties[severity] for severity in counted)))
+    return _result(criterion, value, score, verdict, reason, findings)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _without_findings(
+    criterion: Criterion, value: float | None, score: int | None, reason: Reason | None
+) -> CriterionResult:
+    """Most results are of this kind. Targets share them, so each is built, pickled and encoded once for many."""
+    if reason:
+        return _result(criterion, None, None, "na", reason, ())
+    return _result(criterion, value, 100 if score is None else score, "pass", None, ())
+
+
+def _result(
+    criterion: Criterion,
+    value: float | None,
+    score: int | None,
+    verdict: CriterionVerdict,
+    reason: Reason | None,
+    findings: tuple[Finding, ...],
+) -> CriterionResult:
     return CriterionResult(
         id=criterion.id,
         label=criterion.label,
@@ -58,14 +85,14 @@ def fold(results: Sequence[CriterionResult], weights: Iterable[float]) -> Overal
         verdict = "blocked"
     elif "warn" in verdicts:
         verdict = "repair"
-    elif any(result.needs_decision for result in results):
+    elif any(result.needs_decision for result in results if result.reason):
         verdict = "needs-user-decision"
     else:
         verdict = "ship"
     scored = [(r.score, weight) for r, weight in zip(results, weights, strict=True) if r.score is not None]
     total = sum(weight for _, weight in scored)
     score = _round_half_up(sum(score * weight for score, weight in scored) / total) if total else None
-    counts = ", ".join(f"{verdicts.count(word)} {word}" for word in ("fail", "warn", "na"))
+    counts = f"{verdicts.count('fail')} fail, {verdicts.count('warn')} warn, {verdicts.count('na')} na"
     return Overall(verdict, score, f"{verdict}: {counts} across {plural(len(results), 'criterion', 'criteria')}.")
 
 
@@ -75,7 +102,8 @@ def exit_status(card: Scorecard, fail_on: FailOn = "blocked", *, allow_unscored:
         return 0
     if card.overall.verdict in ("blocked", fail_on):
         return 1
-    if any(result.reason == "error" or (result.needs_decision and not allow_unscored) for result in card.criteria):
+    unfinished = (result for result in card.criteria if result.reason)
+    if any(result.reason == "error" or (result.needs_decision and not allow_unscored) for result in unfinished):
         return 3
     return 0
 

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rubric_engine.api.plan import Job, Plan
 from rubric_engine.api.scoring import score
 from rubric_engine.facts import Catalog, Facts
+from rubric_engine.facts.catalog import Opened
 from rubric_engine.model import Scorecard, SkillEntry, Unscored
 from rubric_engine.support.errors import RubricError
 
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 __all__ = ["catalog_of", "run", "score"]
 
 _TARGETS_PER_PROCESS = 40  # With fewer, starting a process costs more than it saves.
+_KEPT_CHARACTERS = 24_000_000  # Skills past this are read again when they are scored, so that memory stays bounded.
+_OVERHEAD = 2000  # What keeping a skill costs besides its text.
 
 
 def run(plan: Plan, *, jobs: int | None = 1, executor: "Executor | None" = None) -> Iterator[Scorecard]:
@@ -41,12 +45,12 @@ def catalog_of(jobs: Iterable[Job]) -> Catalog:
     jobs = list(jobs)
     if not any(criterion.reads_run for criteria in {job.criteria for job in jobs} for criterion in criteria):
         return Catalog()
-    return Catalog(entry for job in jobs if job.target.kind == "skill" and (entry := _entry(job)))
-
-
-def _entry(job: Job) -> SkillEntry | None:
-    facts = Facts(job.target)
-    try:
-        return SkillEntry(job.target.path, facts.name, facts.description)
-    except Unscored:
-        return None
+    entries, opened, characters = [], {}, 0
+    for target in (job.target for job in jobs if job.target.kind == "skill"):
+        facts = Facts(target)
+        with suppress(Unscored):
+            characters += len(facts.body.source.text) + _OVERHEAD
+            if characters <= _KEPT_CHARACTERS:
+                opened[target] = Opened(facts.tree, facts.body)
+            entries.append(SkillEntry(target.path, facts.name, facts.description))
+    return Catalog(entries, opened)

@@ -1,18 +1,29 @@
 """The skills of a run, for checks that compare one skill with the others."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from rubric_engine.model import SkillEntry
+from rubric_engine.facts.document import Document
+from rubric_engine.facts.tree import Tree
+from rubric_engine.model import SkillEntry, Target
 
 T = TypeVar("T")
+
+
+class Opened(NamedTuple):
+    """A skill whose main document has been read."""
+
+    tree: Tree
+    document: Document
 
 
 class Catalog:
     """The name and description of every skill in the run whose frontmatter can be read."""
 
-    def __init__(self, skills: Iterable[SkillEntry] = ()) -> None:
+    def __init__(self, skills: Iterable[SkillEntry] = (), opened: dict[Target, Opened] | None = None) -> None:
         self.skills = tuple(skills)
+        self.opened = opened or {}
+        """What was read to make the catalog, until scoring takes it. A forked process has it too; a pickle does not."""
         self._indexes: dict[object, Any] = {}
 
     def index(self, build: Callable[..., T], *arguments: object) -> T:

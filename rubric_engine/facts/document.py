@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from rubric_engine.facts.frontmatter import Frontmatter, read_frontmatter
-from rubric_engine.facts.markdown import CodeBlock, Heading, Link, Structure, parse_structure
+from rubric_engine.facts.markdown import CodeBlock, Heading, Link, Structure
 from rubric_engine.model import Unscored
 from rubric_engine.model.vocabulary import Record
 from rubric_engine.support.text import Text
@@ -71,7 +71,7 @@ class Document(Record):
 
     @cached_property
     def structure(self) -> Structure:
-        return parse_structure(self.text, self.file, self.first_line)
+        return Structure(self.text, self.file, self.first_line)
 
     @property
     def headings(self) -> list[Heading]:

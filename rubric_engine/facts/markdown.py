@@ -1,7 +1,8 @@
 """The structure of Markdown, from pyromark's CommonMark parser."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyromark
@@ -9,6 +10,10 @@ import pyromark
 from rubric_engine.model.vocabulary import Record
 
 _PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES)
+_EMPHASES = ("Emphasis", "Strong")
+_LEVELS = {f"H{level}": level for level in range(1, 7)}
+
+Events = Iterator[tuple[Any, Any]]
 
 
 @dataclass(slots=True)
@@ -50,22 +55,14 @@ class CodeBlock(_Element):
         return self.file, self.text_line if field == "text" else self.line
 
 
+_Holder = Heading | Link | CodeBlock
+
+
 class Fragment(NamedTuple):
     """A span of inline code, or a piece of raw HTML."""
 
     line: int
     text: str
-
-
-@dataclass
-class Structure:
-    """Each list is in document order."""
-
-    headings: list[Heading] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
-    code_blocks: list[CodeBlock] = field(default_factory=list)
-    code_spans: list[Fragment] = field(default_factory=list)
-    html: list[Fragment] = field(default_factory=list)
 
 
 class _Lines:
@@ -83,52 +80,78 @@ class _Lines:
         return self._line
 
 
-def parse_structure(text: str, file: str, first_line: int) -> Structure:
-    """The structure of a body that starts on `first_line` of `file`."""
-    found, line_at = Structure(), _Lines(text, first_line).at
-    unclosed: list[tuple[Heading | Link | CodeBlock, list[str]]] = []
-    events: Iterable[tuple[Any, Any]] = _PARSER.events_with_range(text)
-    for event, span in events:
-        if type(event) is str:
-            words = " "
-        elif "Text" in event:
-            words = event["Text"]
-        elif "End" in event:
-            if unclosed:  # The emphasis inside a heading or a link ends too.
-                tag = event["End"]
-                if tag in ("Link", "Image", "CodeBlock") or (type(tag) is dict and "Heading" in tag):
+class Structure:
+    """What is in a body that starts on `first_line` of `file`. Each list is in document order."""
+
+    def __init__(self, text: str, file: str, first_line: int) -> None:
+        self.headings: list[Heading] = []
+        self.links: list[Link] = []
+        self.code_blocks: list[CodeBlock] = []
+        self.html: list[Fragment] = []
+        self._text, self._file, self._first_line = text, file, first_line
+        self._line_at = _Lines(text, first_line).at
+        self._read(_PARSER.events_with_range(text))
+
+    @cached_property
+    def code_spans(self) -> list[Fragment]:
+        """There are many, and they are seldom wanted, so they have a pass of their own."""
+        line_at = _Lines(self._text, self._first_line).at
+        events: Events = _PARSER.events_with_range(self._text)
+        return [Fragment(line_at(span["start"]), event["Code"]) for event, span in events if "Code" in event]
+
+    def _read(self, events: Events) -> None:
+        """The hottest loop of a run. An event is a name, or a mapping with one key, and most are passed over."""
+        for event, span in events:
+            if "Start" in event:
+                tag = event["Start"]
+                if type(tag) is dict and "List" not in tag and (element := self._open(tag, span["start"])):
+                    self._fill(element, events)
+            elif "Html" in event or "InlineHtml" in event:
+                self._note_html(event, span["start"])
+
+    def _fill(self, outermost: _Holder, events: Events) -> None:
+        """Read on to the end of an element that was just opened, for its text and for the links inside it."""
+        unclosed: list[tuple[_Holder, list[str]]] = [(outermost, [])]
+        for event, span in events:
+            if "Text" in event:
+                words = event["Text"]
+            elif "End" in event:
+                if event["End"] not in _EMPHASES:
                     element, pieces = unclosed.pop()
                     element.text = "".join(pieces)
-            continue
-        elif "Start" in event:
-            tag = event["Start"]
-            if type(tag) is dict and (opened := _open(tag, found, file, line_at(span["start"]))):
-                unclosed.append((opened, []))
-            continue
-        elif "Code" in event:
-            words = event["Code"]
-            found.code_spans.append(Fragment(line_at(span["start"]), words))
-        else:
-            if markup := event.get("Html") or event.get("InlineHtml"):
-                found.html.append(Fragment(line_at(span["start"]), markup))
-            continue
-        if unclosed:
+                    if not unclosed:
+                        return
+                continue
+            elif "Start" in event:
+                if event["Start"] not in _EMPHASES and (inner := self._open(event["Start"], span["start"])):
+                    unclosed.append((inner, []))
+                continue
+            elif "Code" in event:
+                words = event["Code"]
+            elif type(event) is str:
+                words = " "
+            else:
+                self._note_html(event, span["start"])
+                continue
             for _, pieces in unclosed[-3:]:  # A heading, a link and its image: only nested images go deeper.
                 pieces.append(words)
-    return found
 
+    def _open(self, tag: dict[str, Any], offset: int) -> _Holder | None:
+        file, line = self._file, self._line_at(offset)
+        if "Heading" in tag:
+            self.headings.append(heading := Heading(file, line, _LEVELS[tag["Heading"]["level"]]))
+            return heading
+        if "CodeBlock" in tag:
+            fenced = tag["CodeBlock"] != "Indented"
+            info = tag["CodeBlock"]["Fenced"].split() if fenced else []
+            self.code_blocks.append(block := CodeBlock(file, line, info[0] if info else "", line + fenced))
+            return block
+        if link := tag.get("Link") or tag.get("Image"):
+            scheme = "mailto:" if link["link_type"] == "Email" else ""
+            self.links.append(Link(file, line, scheme + link["dest_url"], "Image" in tag))
+            return self.links[-1]
+        return None
 
-def _open(tag: dict[str, Any], found: Structure, file: str, line: int) -> Heading | Link | CodeBlock | None:
-    if "Heading" in tag:
-        found.headings.append(Heading(file, line, int(tag["Heading"]["level"][1])))
-        return found.headings[-1]
-    if "CodeBlock" in tag:
-        fenced = tag["CodeBlock"] != "Indented"
-        info = tag["CodeBlock"]["Fenced"].split() if fenced else []
-        found.code_blocks.append(CodeBlock(file, line, info[0] if info else "", line + fenced))
-        return found.code_blocks[-1]
-    if link := tag.get("Link") or tag.get("Image"):
-        scheme = "mailto:" if link["link_type"] == "Email" else ""
-        found.links.append(Link(file, line, scheme + link["dest_url"], "Image" in tag))
-        return found.links[-1]
-    return None
+    def _note_html(self, event: dict[str, Any], offset: int) -> None:
+        if markup := event.get("Html") or event.get("InlineHtml"):
+            self.html.append(Fragment(self._line_at(offset), markup))

@@ -57,8 +57,9 @@ class Facts:
         self.criteria = criteria
         """The criteria that this run applies to the target."""
         self.usage: Usage | None = None
-        self.tree = Tree(scored)
-        self._documents: dict[str, Document] = {}
+        opened = self.catalog.opened.pop(scored, None)
+        self.tree = opened.tree if opened else Tree(scored)
+        self._documents: dict[str, Document] = {opened.document.file: opened.document} if opened else {}
         self._data: dict[str, Parsed] = {}
         self._lines: dict[str, list[str]] = {}
         self._places: dict[int, tuple[str, Parsed, DataPath]] = {}
@@ -84,10 +85,11 @@ class Facts:
 
     @property
     def body(self) -> Document:
-        if self.main_file is None:
+        file = self.scored.document
+        if file is None:
             fix = 'Read a file with `markdown("FILE")`, or add `when: target.kind != "folder"`.'
             raise Unscored("missing-input", "this folder has no SKILL.md, so it has no frontmatter or body", fix=fix)
-        return self.markdown(self.main_file)
+        return self._documents.get(file) or self.markdown(file)
 
     @property
     def frontmatter(self) -> dict[str, Any]:
@@ -173,8 +175,9 @@ class Facts:
 
     def line_text(self, file: str, line: int) -> str | None:
         if file not in self._lines:
+            document = self._documents.get(file)
             try:
-                self._lines = {file: self.tree.read(file).text.split("\n")}
+                self._lines = {file: document.lines if document else self.tree.read(file).text.split("\n")}
             except InputError:
                 return None
         lines = self._lines[file]

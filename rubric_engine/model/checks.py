@@ -39,7 +39,12 @@ class Unscored(Exception):
     ) -> None:
         super().__init__(message)
         self.reason = reason
-        self.problem = Problem(message, fix=fix, file=file, line=line)
+        self._details = message, fix, file, line
+
+    @property
+    def problem(self) -> Problem:
+        message, fix, file, line = self._details
+        return Problem(message, fix=fix, file=file, line=line)
 
 
 class Outcome(NamedTuple):

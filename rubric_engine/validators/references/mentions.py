@@ -60,7 +60,7 @@ def find_links(document: Document) -> Iterator[Mention]:
 
 def find_words(document: Document) -> Iterator[Mention]:
     """Words of prose or code that have a slash, end in `.md`, or are a module for Python to run."""
-    text = _WINDOWS_SEPARATOR.sub("/", document.text)
+    text = _WINDOWS_SEPARATOR.sub("/", document.text) if "\\" in document.text else document.text
     for search in (_slashed, _markdown_names, _modules):
         line, counted = document.first_line, 0
         for written, start, end in search(text):

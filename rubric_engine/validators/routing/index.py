@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 from rubric_engine.model import SkillEntry
@@ -40,6 +40,7 @@ class Index:
 
     def __init__(self, skills: Sequence[SkillEntry], stop_words: frozenset[str]) -> None:
         self.terms = cache(Vocabulary(stop_words).terms)
+        self._rarity = cache(self._weigh)
         self.names = {skill.name for skill in skills}
         self._groups: dict[Terms, dict[str, str]] = {}
         for name, description, path in sorted((skill.name, skill.description, skill.path) for skill in skills):
@@ -54,6 +55,13 @@ class Index:
             for term in terms:
                 holders[term].append(terms)
         return dict(holders)
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        """Each term's place in order of rarity. One that no description has comes first."""
+        holders = self._holders
+        by_rarity = sorted(sorted(holders), key=lambda term: len(holders[term]))
+        return defaultdict(int, {term: rank for rank, term in enumerate(by_rarity, 1)})
 
     @cached_property
     def _named(self) -> dict[str, list[tuple[str, Terms]]]:
@@ -75,18 +83,23 @@ class Index:
         Such a one can lack only a few of the terms, so it has one of the rarest few. No other is looked at.
         """
         size, holders = len(terms), self._holders
-        by_rarity = sorted([(len(holders.get(term, ())), term) for term in terms])
-        rarest = by_rarity[: size - math.ceil(size * least - 1e-9) + 1]
-        candidates = chain.from_iterable(holders.get(term, ()) for _, term in rarest)
-        for other in islice(_distinct(terms, candidates), _CANDIDATES):
-            shared = len(terms & other)
+        fewest = math.ceil(size * least - 1e-9)
+        rarest = sorted(terms, key=self._ranks.__getitem__)[: size - fewest + 1]
+        candidates = {terms: None}
+        for term in rarest:
+            candidates.update(dict.fromkeys(holders.get(term, ())[:_CANDIDATES]))
+        for other in islice(candidates, _CANDIDATES):
+            shared = len(terms & other) if len(other) >= fewest else 0
             if shared and (similarity := shared / (size + len(other) - shared)) >= least and other in self._groups:
                 yield Neighbour(similarity, other, self._groups[other])
 
     def score(self, prompt: Terms, name: str, described: Terms) -> float:
         """BM25 over the name and the description, in which a repeated term counts once."""
+        return self._score(self._shared(prompt, name, described), described)
+
+    def _score(self, shared: Terms, described: Terms) -> float:
         length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(described) / self._mean_length
-        matched = math.fsum(map(self._rarity, self._shared(prompt, name, described)))
+        matched = math.fsum(map(self._rarity, shared))
         return matched * (_SATURATION + 1) / (1 + _SATURATION * length)
 
     def _shared(self, prompt: Terms, name: str, described: Terms) -> Terms:
@@ -97,22 +110,16 @@ class Index:
         candidates = {skill for term in prompt for skill in self._named.get(term, ())}
         for terms in {terms for term in prompt for terms in self._holders.get(term, ())}:
             candidates.update((other, terms) for other in islice(self._groups[terms], 2))
-        matches = (
-            Match(other, self.score(prompt, other, terms), len(self._shared(prompt, other, terms)) / len(prompt))
+        ranked = [
+            (-self._score(shared := self._shared(prompt, other, terms), terms), other, -len(shared))
             for other, terms in candidates
             if other != name
-        )
-        return min(matches, key=lambda match: (-match.score, match.name, -match.share), default=None)
+        ]
+        if not ranked:
+            return None
+        score, other, count = min(ranked)
+        return Match(other, -score, -count / len(prompt))
 
-    def _rarity(self, term: str) -> float:
+    def _weigh(self, term: str) -> float:
         holders = len(self._holders.get(term, ()))
         return math.log(1 + (len(self._groups) - holders + 0.5) / (holders + 0.5))
-
-
-def _distinct(first: Terms, others: Iterator[Terms]) -> Iterator[Terms]:
-    yield first
-    seen = {first}
-    for other in others:
-        if other not in seen:
-            seen.add(other)
-            yield other
