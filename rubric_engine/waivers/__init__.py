@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rubric_engine.interpreter import UNSCORED
-from rubric_engine.model import Finding, Observation, Rubric, Suppression, Target, Waiver
+from rubric_engine.model import Bar, Finding, Observation, Rubric, Suppression, Target, Waiver
 from rubric_engine.support.globs import covers
 from rubric_engine.support.paths import relative
 
@@ -25,7 +25,7 @@ def suppress(observation: Observation, target: Target, rubric: Rubric, accepted:
     for finding in observation.findings:
         if not explains_unscored(finding):
             finding = _waived(finding, [one for one in waivers if _covers(one, finding, target, rubric)], today)
-            if finding.suppressed is None and not criterion.locked and _is_accepted(finding, accepted):
+            if finding.suppressed is None and not criterion.locked and _is_accepted(finding, criterion.bar, accepted):
                 finding = replace(finding, suppressed=_BASELINED)
         findings.append(finding)
     return observation._replace(findings=tuple(findings))
@@ -51,10 +51,14 @@ def _waived(finding: Finding, waivers: Sequence[Waiver], today: str) -> Finding:
     return replace(finding, suppressed=Suppression("waiver", last.reason, last.expires))
 
 
-def _is_accepted(finding: Finding, accepted: Accepted) -> bool:
+def _is_accepted(finding: Finding, bar: Bar, accepted: Accepted) -> bool:
     """A measure may improve and stay hidden. If it gets worse, the finding comes back."""
     entry = accepted.get(finding.fingerprint)
     if entry is None:
         return False
     limit = entry.get("measure")
-    return finding.excess is None or (isinstance(limit, int | float) and finding.excess <= limit)
+    if finding.excess is None or not isinstance(limit, int | float):
+        return finding.excess is None
+    # Too much was accepted, and now there is too little: that is another fault, and no improvement.
+    is_two_sided = (bar.min, bar.warn_min) != (None, None) and (bar.max, bar.warn_max) != (None, None)
+    return finding.excess <= limit and not (is_two_sided and finding.excess <= 0 < limit)

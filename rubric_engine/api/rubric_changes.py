@@ -1,0 +1,79 @@
+"""What differs between two versions of a rubric, once each is merged."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from rubric_engine.loading import Loaded
+
+_DEFAULTS = {"severity": "warn", "category": "general", "weight": 1, "locked": False}
+
+
+class ValueChange(NamedTuple):
+    """`key` is dotted, as in `threshold.max`. `None` means that the value is not set."""
+
+    key: str
+    old: Any
+    new: Any
+
+
+class CriterionChange(NamedTuple):
+    """A criterion that is disabled counts as removed."""
+
+    id: str
+    change: Literal["added", "removed", "changed"]
+    values: list[ValueChange]
+
+
+class RubricChange(NamedTuple):
+    workspace: str | None
+    """The workspace whose own rubric was applied on top of both versions."""
+    criteria: list[CriterionChange]
+    settings: list[ValueChange]
+
+
+def compare_rubrics(old: Loaded, new: Loaded, workspace: str | None) -> RubricChange:
+    before, after = _criteria(old), _criteria(new)
+    criteria = []
+    for name in after | before:
+        if values := list(_changes(before.get(name, {}), after.get(name, {}))):
+            criteria.append(
+                CriterionChange(
+                    name, "added" if name not in before else "changed" if name in after else "removed", values
+                )
+            )
+    return RubricChange(workspace, criteria, list(_changes(_settings(old), _settings(new))))
+
+
+def _criteria(loaded: Loaded) -> dict[str, dict[str, Any]]:
+    return {
+        criterion.id: {
+            key: value
+            for key, value in {**_DEFAULTS, **criterion.definition}.items()
+            if key not in ("id", "enabled", "examples") and not key.startswith("x-")
+        }
+        for criterion in loaded.rubric.criteria
+    }
+
+
+def _settings(loaded: Loaded) -> dict[str, Any]:
+    rubric, merged = loaded.rubric, loaded.merged
+    return {
+        "targets": list(rubric.targets),
+        "vars": rubric.vars,
+        "overrides": [override.spot.value() for override in merged.overrides],
+        "waivers": [waiver.spot.value() for waiver in merged.waivers],
+        "stages": {stage: list(names) for stage, names in rubric.stages.items()},
+        "style": rubric.style,
+        "benchmarks": rubric.benchmarks,
+        "penalties": rubric.penalties,
+    }
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> Iterator[ValueChange]:
+    for key in {**old, **new}:
+        before, after = old.get(key), new.get(key)
+        if (before or after) and isinstance(before, dict | None) and isinstance(after, dict | None):
+            yield from _changes(before or {}, after or {}, f"{prefix}{key}.")
+        elif json.dumps(before, sort_keys=True) != json.dumps(after, sort_keys=True):
+            yield ValueChange(f"{prefix}{key}", before, after)

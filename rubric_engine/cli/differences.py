@@ -1,0 +1,123 @@
+"""The two forms of `rubric diff`'s report."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from rubric_engine.api.diffing import Difference, ResultChange, TargetChange
+from rubric_engine.api.rubric_changes import CriterionChange, RubricChange, ValueChange
+from rubric_engine.model import CriterionResult
+from rubric_engine.model.serial import SCHEMA_VERSION, criterion_to_json
+from rubric_engine.support.wording import plural, shorten
+
+_LISTED_TARGETS = 50
+_LISTED_FINDINGS = 3
+_SUMMARISED = ("severity", "expression", "validator", "judge", "threshold", "locked")
+
+
+def as_json(difference: Difference) -> str:
+    rubrics = [
+        {
+            "workspace": rubric.workspace,
+            "criteria": [one._asdict() | {"values": [v._asdict() for v in one.values]} for one in rubric.criteria],
+            "settings": [value._asdict() for value in rubric.settings],
+        }
+        for rubric in difference.rubrics
+    ]
+    targets = [
+        {
+            "path": target.path,
+            "old": target.verdicts[0],
+            "new": target.verdicts[1],
+            "criteria": [
+                {"id": name, "old": old and criterion_to_json(old), "new": new and criterion_to_json(new)}
+                for name, old, new in target.criteria
+            ],
+        }
+        for target in difference.targets
+    ]
+    changed = sum(target.changes_verdict for target in difference.targets)
+    whole = {"schemaVersion": SCHEMA_VERSION, "old": difference.old, "new": difference.new, "rubrics": rubrics}
+    return json.dumps(
+        whole | {"targets": targets, "summary": {"targets": difference.checked, "changed": changed}}, indent=2
+    )
+
+
+def as_lines(difference: Difference, *, verbose: bool) -> Iterator[str]:
+    yield f"Old: {difference.old}"
+    yield f"New: {difference.new}"
+    for rubric in difference.rubrics:
+        yield from ("", *_rubric(rubric))
+    changed = [target for target in difference.targets if target.changes_verdict]
+    shown = difference.targets if verbose else changed[:_LISTED_TARGETS]
+    for target in shown:
+        yield from ("", *_target(target, verbose))
+    yield ""
+    if not difference.checked:
+        yield "No target was found here. Name a PATH to see which verdicts would change."
+        return
+    yield f"{len(changed):,} of {plural(difference.checked, 'target')} would change verdict."
+    if others := len(difference.targets) - len(changed):
+        yield f"On {others:,} more, a criterion's verdict would change but not the target's."
+    if len(shown) < len(difference.targets):
+        yield "--verbose lists them all."
+
+
+def _rubric(rubric: RubricChange) -> Iterator[str]:
+    where = {None: "", ".": ", with this workspace's own changes applied"}.get(
+        rubric.workspace, f", with the changes of the workspace {rubric.workspace} applied"
+    )
+    yield f"{plural(len(rubric.criteria), 'criterion differs', 'criteria differ')}{where}"
+    for criterion in rubric.criteria:
+        yield from _criterion(criterion)
+    for value in rubric.settings:
+        yield f"  setting  {_value(value)}"
+
+
+def _criterion(criterion: CriterionChange) -> Iterator[str]:
+    yield f"  {criterion.change:<8} {criterion.id}"
+    for value in criterion.values:
+        if criterion.change == "changed":
+            yield f"             {_value(value)}"
+        elif criterion.change == "added" and value.key.startswith(_SUMMARISED) and value.new is not False:
+            yield f"             {value.key}: {_shown(value.new)}"
+
+
+def _value(change: ValueChange) -> str:
+    key, old, new = change
+    if isinstance(old, list | None) and isinstance(new, list | None):
+        added, removed = (
+            [item for item in one or () if item not in (other or ())] for one, other in ((new, old), (old, new))
+        )
+        if said := [f"{verb} {_shown(items)}" for verb, items in (("adds", added), ("drops", removed)) if items]:
+            return f"{key}: {', '.join(said)}"
+    return f"{key}: {_shown(old)} -> {_shown(new)}"
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "(not set)"
+    return shorten(value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False), 200)
+
+
+def _target(target: TargetChange, verbose: bool) -> Iterator[str]:
+    old, new = (verdict or "not a target" for verdict in target.verdicts)
+    yield f"{target.path}: {old} -> {new}" if target.changes_verdict else f"{target.path}: stays {new}"
+    for change in target.criteria if target.new else ():
+        yield f"  {change.id}: {_standing(change.old)} -> {_standing(change.new)}"
+        yield from _reasons(target, change, verbose)
+
+
+def _reasons(target: TargetChange, change: ResultChange, verbose: bool) -> Iterator[str]:
+    assert target.new
+    shown = change.findings if verbose else change.findings[:_LISTED_FINDINGS]
+    for finding in shown:
+        yield f"    {target.new.path_of(finding)}{f':{finding.line}' if finding.line else ''}: {finding.message}"
+    if more := len(change.findings) - len(shown):
+        yield f"    and {more:,} more"
+
+
+def _standing(result: CriterionResult | None) -> str:
+    if result is None:
+        return "absent"
+    return f"na ({result.reason}{', required' * result.needs_decision})" if result.reason else result.verdict
