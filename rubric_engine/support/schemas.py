@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from rubric_engine.support.bounded_yaml import DataPath
@@ -31,6 +32,11 @@ _BOUNDS = {
     "minProperties": "must have at least {} key(s)",
 }
 _REFUSED_KEYWORDS = ("$dynamicRef", "$recursiveRef", "patternProperties", "unevaluatedProperties", "unevaluatedItems")
+_OLDER_KEYWORDS = {
+    "dependencies": "`dependentRequired` or `dependentSchemas`",
+    "additionalItems": "`prefixItems` and `items`",
+}
+_NUMERIC_KEYWORDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _EXPANDED_NODES = 20_000
 
 
@@ -51,7 +57,9 @@ class Schema:
         from referencing import Registry
 
         types = Draft202012Validator.TYPE_CHECKER.redefine("number", _is_finite_number)
-        dialect = validators.extend(Draft202012Validator, {"pattern": _bounded_pattern}, type_checker=types)  # type: ignore[no-untyped-call]
+        keywords: dict[str, Any] = {"pattern": _bounded_pattern, "uniqueItems": _unique_items}
+        keywords |= {name: partial(_finite, Draft202012Validator.VALIDATORS[name]) for name in _NUMERIC_KEYWORDS}
+        dialect = validators.extend(Draft202012Validator, keywords, type_checker=types)  # type: ignore[no-untyped-call]
         if isinstance(schema, Mapping):  # `$schema` would switch back to the stock dialect.
             schema = {key: value for key, value in schema.items() if key != "$schema"}
         self._validator = dialect(schema, registry=Registry())
@@ -96,6 +104,9 @@ class _Expander:
             return schema
         if refused := [key for key in _REFUSED_KEYWORDS if key in schema]:
             raise InputError(f"the schema uses `{refused[0]}`, whose cost has no bound", "Express it another way.")
+        if older := [key for key in _OLDER_KEYWORDS if key in schema]:
+            message = f"the schema uses `{older[0]}`, which draft 2020-12 would ignore"
+            raise InputError(message, f"Use {_OLDER_KEYWORDS[older[0]]}.")
         result = {key: value for key, value in schema.items() if not key.startswith("$") and key != "definitions"}
         for key, value in result.items():
             if key in self._MAPS and isinstance(value, dict):
@@ -137,6 +148,30 @@ def _bounded_pattern(_validator: object, pattern: str, value: object, _schema: o
     strict = re.sub(r"(?<!\\)\$\Z", r"\\Z", pattern)  # In JSON Schema, `$` does not match before a last line feed.
     if isinstance(value, str) and not compile_pattern(strict, 0).search(value):
         yield ValidationError(f"does not match `{pattern}`")
+
+
+def _finite(keyword: Any, validator: object, bound: object, value: object, schema: object) -> Iterator[Exception]:
+    """NaN and infinity are no numbers here, so the stock keyword would let them by."""
+    from jsonschema import ValidationError
+
+    if isinstance(value, float) and not math.isfinite(value):
+        yield ValidationError("is not a finite number")
+    else:
+        yield from keyword(validator, bound, value, schema)
+
+
+def _unique_items(_validator: object, wanted: bool, value: object, _schema: object) -> Iterator[Exception]:
+    """The stock keyword compares every pair."""
+    from jsonschema import ValidationError
+
+    if wanted and isinstance(value, list) and len(set(map(_hashable, value))) < len(value):
+        yield ValidationError("an item is repeated")
+
+
+def _hashable(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return frozenset((key, _hashable(item)) for key, item in value.items())
+    return tuple(map(_hashable, value)) if isinstance(value, list) else (isinstance(value, bool), value)
 
 
 def _shown(value: object) -> str:
