@@ -37,8 +37,11 @@ def checked(cards: Sequence[Scorecard], rubrics: Sequence[Rubric], offset: int) 
         result.commonest = dict(broken.most_common(_LISTED))
     room = _room(result)
     ordered = sorted(cards, key=lambda card: (VERDICTS.index(card.overall.verdict), _is_complete(card)))
-    each = room if len(cards) == 1 else _ROOM_AMONG_MANY
-    result.targets = _fitting((_target(card, each) for card in ordered[offset:]), room, at_least=1)
+    if len(cards) == 1:
+        result.targets = [_target(cards[0], room)]
+    else:
+        briefs = (_target(card, _ROOM_AMONG_MANY, with_info=False) for card in ordered[offset:])
+        result.targets = _fitting(briefs, room, at_least=1)
     if (end := offset + len(result.targets)) < len(cards):
         result.next_offset = end
     return result
@@ -103,7 +106,7 @@ def _advice(cards: Sequence[Scorecard], verdict: Verdict, complete: bool) -> Ite
     if not complete:
         yield "Some criteria could not be checked: tell the user which, and why."
     if any(result.reason == "not-allowed" for card in cards for result in card.criteria):
-        yield "Only the user can allow tests or the judge, by starting `rubric mcp` with --allow-exec or --judge."
+        yield "Only the user can allow tests or the judge, with the flags of `rubric mcp`; a call can only skip them."
     if cards[0].selection:
         yield "The run was narrowed, and says nothing of the other criteria."
 
@@ -123,11 +126,12 @@ def _is_complete(card: Scorecard) -> bool:
     return not any(map(withholds_a_pass, card.criteria))
 
 
-def _target(card: Scorecard, room: int) -> shapes.Target:
+def _target(card: Scorecard, room: int, *, with_info: bool = True) -> shapes.Target:
     target = shapes.Target(path=printable(card.path), verdict=card.overall.verdict, score=card.overall.score)
     unscored, findings = _unscored(card), _findings(card)
     target.unscored = _fitting(unscored, room // 3, at_least=1)
-    target.findings = _fitting(findings, room - len(target.as_text()) - _RESERVE, at_least=1)
+    wanted = (finding for finding in findings if with_info or finding.severity != "info")
+    target.findings = _fitting(wanted, room - len(target.as_text()) - _RESERVE, at_least=1)
     target.omitted = len(unscored) + len(findings) - len(target.unscored) - len(target.findings)
     target.suppressed = sum(bool(finding.suppressed) for result in card.criteria for finding in result.findings)
     return target

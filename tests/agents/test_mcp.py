@@ -3,7 +3,10 @@
 import json
 import os
 import re
+import signal
+import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from functools import partial
 
@@ -88,6 +91,9 @@ def test_an_agent_checks_reads_fixes_and_checks_again(repo, serve, mode):
     assert (result["verdict"], result["complete"], result["rubrics"]) == ("blocked", True, ["builtin:skills"])
     assert result["summary"] == {"targets": 2, "ship": 1, "repair": 0, "needsUserDecision": 0, "blocked": 1}
     assert [target["path"] for target in result["targets"]] == ["z", "a"]
+    assert "findings" not in result["targets"][1]
+    notes = session.call("check_targets", paths=["a"])["targets"][0]["findings"]
+    assert [note["severity"] for note in notes] == ["info"] * result["targets"][1]["omitted"]
     worst = result["targets"][0]["findings"][0]
     assert (worst["criterion"], worst["file"], worst["line"]) == ("destructive-commands", "z/SKILL.md", 7)
     assert worst["fixHint"] and result["commonest"]["destructive-commands"] == 1
@@ -137,6 +143,23 @@ def test_allow_exec_runs_tests_unless_the_call_declines(serve, service, ran):
         session.call(tool, **arguments)
         ran.unlink()
     assert not service.requests
+
+
+def test_a_cancelled_call_starts_no_more_tests(repo, serve):
+    for name in "ab":
+        waits = f"    while not os.path.exists({str(repo / 'go')!r}):\n        time.sleep(0.01)\n"
+        test = f"import os, time\n\ndef test_it():\n    os.mkdir({str(repo / f'ran-{name}')!r})\n{waits}"
+        write(repo, {f"{name}/SKILL.md": skill(name=name), f"{name}/tests/test_it.py": test})
+    session = serve("--allow-exec")
+    call = session.start("check_targets")
+    while not ((repo / "ran-a").exists() or call.done()):
+        time.sleep(0.01)
+    assert call.cancel()
+    for _ in range(2):  # The server answers while it works, and by now has read the cancellation.
+        session.tools()
+    (repo / "go").touch()
+    assert session.call("check_targets", skip_exec=True)["summary"]["targets"] == 2
+    assert not (repo / "ran-b").exists()
 
 
 def test_the_judge_is_paid_once_and_can_be_replayed(serve, service, ran):
@@ -253,6 +276,16 @@ def test_the_documented_configuration_starts_the_server(repo, serve):
 def test_it_ends_with_its_input(repo):
     done = rubric("mcp", input="")
     assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_while_its_input_is_open(repo, number):
+    command = [sys.executable, "-m", "rubric_engine", "mcp"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.send_signal(number)
+        assert server.wait(60) == -number
 
 
 def test_a_missing_sdk_gives_the_install_command(repo):

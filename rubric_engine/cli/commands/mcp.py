@@ -1,6 +1,7 @@
 """`rubric mcp`."""
 
 import os
+import signal
 from pathlib import Path
 
 import click
@@ -33,4 +34,6 @@ def command(cwd: Path | None, allow_exec: bool, judge: bool, replay: bool, model
         raise RubricError("`rubric mcp` needs version 2 of the MCP SDK", missing_extra("mcp")) from None
     if cwd:
         os.chdir(cwd)
+    for number in (signal.SIGINT, signal.SIGTERM):  # An orderly exit would wait for the thread that is reading stdin.
+        signal.signal(number, signal.SIG_DFL)
     RubricServer(make_settings(allow_exec, judge, replay, model)).run("stdio")
