@@ -27,7 +27,12 @@ UNSCORED = "unscored"
 
 def interpret(criteria: Iterable[Criterion], subject: Subject) -> list[Observation]:
     """Observe every criterion. One that crashes or lacks its input is unscored, and the rest still run."""
-    return [observe(criterion, _outcome(criterion, subject), subject) for criterion in criteria]
+    return list(one_at_a_time(criteria, subject))
+
+
+def one_at_a_time(criteria: Iterable[Criterion], subject: Subject) -> Iterator[Observation]:
+    """The same, where each criterion runs only when its observation is asked for."""
+    return (observe(criterion, _outcome(criterion, subject), subject) for criterion in criteria)
 
 
 def _outcome(criterion: Criterion, subject: Subject) -> Outcome:

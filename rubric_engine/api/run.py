@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rubric_engine.api.plan import Job, Plan
-from rubric_engine.api.scoring import score
+from rubric_engine.api.scoring import score, score_all
 from rubric_engine.facts import Catalog, Facts
 from rubric_engine.facts.catalog import Opened
 from rubric_engine.model import Scorecard, SkillEntry, Unscored
@@ -27,12 +27,11 @@ def run(plan: Plan, *, jobs: int | None = 1, executor: "Executor | None" = None)
     if jobs is not None and jobs < 1:
         raise RubricError(f"jobs must be at least 1, not {jobs}", "Leave it out to use every core.")
     if jobs is None:
-        is_slow = plan.settings.allow_exec or plan.settings.judge == "on"
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        jobs = min(cores, len(plan.jobs) // (1 if is_slow else _TARGETS_PER_PROCESS))
+        jobs = min(cores, len(plan.jobs) // (1 if plan.settings.is_slow else _TARGETS_PER_PROCESS))
     catalog = catalog_of([*plan.jobs, *plan.peers])
     if executor is None and min(jobs, len(plan.jobs)) <= 1:
-        return (score(job, plan.settings, catalog)[0] for job in plan.jobs)
+        return score_all(plan.jobs, plan.settings, catalog)
     from rubric_engine.api import parallel
 
     if executor is not None:

@@ -43,3 +43,8 @@ class Settings:
     """An absolute path that stands in for the target's `render/final.mp4`."""
     only: tuple[str, ...] = ()
     stage: str | None = None
+
+    @property
+    def is_slow(self) -> bool:
+        """A target may take seconds, because it runs programs or asks a model."""
+        return self.allow_exec or self.judge == "on"
