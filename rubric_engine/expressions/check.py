@@ -1,13 +1,12 @@
 """Expressions as a criterion's check, and as its `when`."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rubric_engine.expressions.evaluator import Evaluator
+from rubric_engine.expressions.evaluator import Evaluator, Turn
 from rubric_engine.expressions.explain import Explanation, quoted, words
-from rubric_engine.expressions.operations import describe, is_number
+from rubric_engine.expressions.operations import Operations, describe, is_finite, is_number
 from rubric_engine.expressions.syntax import Expression
 from rubric_engine.expressions.template import Template
 from rubric_engine.interpreter import as_unscored
@@ -53,34 +52,35 @@ class ExpressionCheck:
             problem = self._judge(value, evaluator, criterion.bar)
             return Outcome((problem,) if problem else (), value if is_number(value) else None)
         problems, unfinished = [], None
-        for index, item in enumerate(evaluator.items(self.each.tree)):
+        items, wording = evaluator.items(self.each.tree), Operations()  # All the messages share one budget.
+        listing = evaluator.trace
+        for index, item in enumerate(items):
             if evaluator.operations.fuel < 0:
                 break
             evaluator.operations.fuel += _STEPS_PER_ITEM
-            evaluator.names["item"], evaluator.loops["item"] = item, (self.each.tree, index)
+            wording.fuel += _STEPS_PER_ITEM
+            evaluator.trace = dict(listing)  # So that nothing is explained by an earlier item's values.
+            evaluator.names["item"], evaluator.loops["item"] = item, Turn(self.each.tree, index, item)
             try:
-                if problem := self._judge(evaluator.run(self.expression), evaluator, criterion.bar, index):
+                if problem := self._judge(evaluator.run(self.expression), evaluator, criterion.bar, wording):
                     problems.append(problem)
             except (Unscored, InputError) as error:  # The other items can still fail.
                 stop = as_unscored(error)
                 unfinished = stop if unfinished is None or stop.reason == "error" else unfinished
         return Outcome(tuple(problems), unfinished=unfinished)
 
-    def _judge(self, value: Any, evaluator: Evaluator, bar: Bar, index: int | None = None) -> Problem | None:
+    def _judge(self, value: Any, evaluator: Evaluator, bar: Bar, wording: Operations | None = None) -> Problem | None:
         if value is True and not self.is_measure:
             return None
-        measured = is_number(value) and bar.bounded and math.isfinite(value)
+        measured = is_number(value) and bar.bounded and is_finite(value)
         breach = bar.breach(value) if measured else None
         if measured and breach is None:
             return None
         source, explanation = shorten(self.expression.source, 200), Explanation(evaluator, self.expression.tree)
         names, identity, place = {"value": value}, "", explanation.place()
-        if self.each is not None and index is not None:
-            names["item"] = evaluator.names["item"]
-            identity, item_place = words(names["item"]), explanation.place_of_item(self.each.tree, index)
-            # A whole file is a vague place, so a line that was read in it is better.
-            if item_place and (item_place[1] or not place or place[0] != item_place[0]):
-                place = item_place
+        if turn := evaluator.loops.get("item"):
+            names["item"] = turn.item
+            identity, place = words(turn.item), explanation.place_in(turn)
         file, line = place or (None, None)
         if breach:
             message, fix = f"{source} was {words(value)}, {breach.words}", "Bring it within the threshold."
@@ -94,8 +94,8 @@ class ExpressionCheck:
             )
         excess = breach.excess if breach else explanation.excess()
         return Problem(
-            self.message.render(evaluator.subject, **names) if self.message else message,
-            fix=self.fix.render(evaluator.subject, **names) if self.fix else fix,
+            self.message.fill(evaluator.subject, names, wording) if self.message else message,
+            fix=self.fix.fill(evaluator.subject, names, wording) if self.fix else fix,
             file=file,
             line=line,
             severity=breach.severity if breach else None,

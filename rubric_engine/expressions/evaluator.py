@@ -1,8 +1,9 @@
 """simpleeval, narrowed to plain data and given a budget."""
 
 import ast
+import time
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from simpleeval import SimpleEval
 
@@ -17,6 +18,14 @@ from rubric_engine.support.wording import shorten
 Comprehension = ast.ListComp | ast.GeneratorExp
 
 
+class Turn(NamedTuple):
+    """One item of a loop, and the node that gave its list."""
+
+    source: ast.expr
+    position: int
+    item: Any
+
+
 class Evaluator(SimpleEval):  # type: ignore[misc]
     """Runs checked expressions on one target. It keeps state, so threads must not share one.
 
@@ -24,9 +33,11 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
     work with no bound, is replaced here.
     """
 
-    def __init__(self, subject: Subject, names: Mapping[str, Any]) -> None:
+    names: dict[str, Any]
+
+    def __init__(self, subject: Subject, names: Mapping[str, Any], operations: Operations | None = None) -> None:
         self.subject = subject
-        self.operations = Operations()
+        self.operations = operations or Operations()
         super().__init__(operators=self.operations.table, functions={}, names=dict(names))
         self.nodes.update(dict.fromkeys((ast.List, ast.Tuple, ast.Set), self._eval_list))
         self.nodes.update(dict.fromkeys((ast.ListComp, ast.GeneratorExp), self._eval_comprehension))
@@ -34,8 +45,10 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
         """The latest value of each node, for explanations."""
         self.offsets: dict[ast.AST, int | None] = {}
         """Where each search first matched."""
-        self.loops: dict[str, tuple[ast.expr, int]] = {}
-        """For each loop name: the node that gave its list, and its latest index in it."""
+        self.loops: dict[str, Turn] = {}
+        """The turn of each loop that is running, by its name."""
+        self.turns: dict[ast.Name, Turn | None] = {}
+        """For each name that was read: the turn that gave its value, if a loop did."""
 
     def run(self, expression: Expression) -> Any:
         """The value. It raises `InputError` for a wrong type or a spent budget, and `Unscored` for a missing fact."""
@@ -59,6 +72,7 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
         return value
 
     def _eval_name(self, node: ast.Name) -> Any:
+        self.turns[node] = self.loops.get(node.id)
         return self.names[node.id] if node.id in self.names else self.subject.fact(node.id)
 
     def _eval_attribute(self, node: ast.Attribute) -> Any:
@@ -85,17 +99,17 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
         if level == len(node.generators):
             yield self._eval(node.elt)
             return
-        loop, outer = node.generators[level], self.names
+        loop, outer = node.generators[level], (self.names, self.loops)
         assert isinstance(loop.target, ast.Name)
         items, name = self.items(loop.iter), loop.target.id
-        self.names = dict(outer)
+        self.names, self.loops = dict(self.names), dict(self.loops)
         try:
             for index, item in enumerate(items):
-                self.names[name], self.loops[name] = item, (loop.iter, index)
+                self.names[name], self.loops[name] = item, Turn(loop.iter, index, item)
                 if all(self._eval(condition) for condition in loop.ifs):
                     yield from self._produce(node, level + 1)
         finally:
-            self.names = outer
+            self.names, self.loops = outer
 
     def _eval_call(self, node: ast.Call) -> Any:
         if isinstance(node.func, ast.Attribute):
@@ -118,7 +132,11 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
                 f"`{name}` needs a path, not {describe(arguments[0])}", "Pass it text, such as `item.path`."
             )
         self.operations.spend(10 + len(arguments[0]) // 8)
-        return self.subject.fact(name, arguments[0])
+        started = time.thread_time()
+        value = self.subject.fact(name, arguments[0])
+        if name == "files" and not isinstance(first, ast.Constant):  # Each new glob is compiled, and walks the target.
+            self.operations.spend_time(started)
+        return value
 
 
 def _entry(owner: Any, key: str) -> Any:

@@ -3,10 +3,11 @@
 import ast
 import json
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-from rubric_engine.expressions.evaluator import Comprehension, Evaluator
-from rubric_engine.expressions.operations import is_number
+from rubric_engine.expressions.evaluator import Comprehension, Evaluator, Turn
+from rubric_engine.expressions.operations import is_finite, is_number
 from rubric_engine.model.vocabulary import RECORDS, Record
 from rubric_engine.support.wording import shorten
 
@@ -22,13 +23,15 @@ def words(value: Any, depth: int = 0) -> str:
         return "missing"
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, int) and not is_finite(value):
+        return "a huge number"
     if isinstance(value, float):
         return f"{value:.10g}"
     if isinstance(value, Record):
         field = next((name for name in ("path", "url", "text") if name in RECORDS[value.SHAPE]), None)
         return shorten(getattr(value, field), 200) if field else f"the {value.SHAPE}"
     if isinstance(value, list | dict):
-        shown = [words(item, depth + 1) for item in list(value)[:_LISTED]] if depth < 2 else []
+        shown = [words(item, depth + 1) for item in islice(value, _LISTED)] if depth < 2 else []
         return ", ".join(shown + ["…"] * (len(value) > len(shown)))
     return str(value)
 
@@ -53,7 +56,7 @@ class Explanation:
 
     def sentence(self) -> str:
         """`len(description) was 1311`."""
-        brief = [node for node in self._causes if not _is_long(self._trace[node])] or self._causes
+        brief = [node for node in self._causes if not _is_long(self._trace[node])]
         parts = dict.fromkeys(f"{shorten(ast.unparse(node), 100)} was {quoted(self._trace[node])}" for node in brief)
         return "; ".join(list(parts)[:_MOST_CAUSES]) or f"{shorten(ast.unparse(self._tree), 100)} was false"
 
@@ -61,12 +64,23 @@ class Explanation:
         """Where the fact that decided the result was read."""
         return next(filter(None, map(self.place_of, [*self._tests, *self._causes])), None)
 
+    def place_in(self, turn: Turn) -> Place | None:
+        """The item's place, unless a line that was read inside the item is more exact."""
+        read, whole = self.place(), self.place_of_item(turn)
+        if not (read and whole and read[0] == whole[0] and read[1]):
+            return whole or read
+        if whole[1] is None:
+            return read
+        is_block = isinstance(turn.item, Record) and turn.item.SHAPE == "code_block"
+        height = turn.item.text.count("\n") + 1 if is_block else 0
+        return read if whole[1] < read[1] <= whole[1] + height else whole
+
     def excess(self) -> float | None:
         """How far one number was on the wrong side of another, when that is the whole test."""
         match self._tree:
             case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as op], [right]):
                 low, high = self._trace[left], self._trace[right]
-                if is_number(low) and is_number(high) and abs(low - high) < float("inf"):
+                if all(is_number(side) and is_finite(side) for side in (low, high)) and is_finite(low - high):
                     return float(low - high if isinstance(op, ast.Lt | ast.LtE) else high - low)
         return None
 
@@ -80,7 +94,7 @@ class Explanation:
             case ast.UnaryOp(ast.Not(), operand):
                 yield from self._causes_of(operand)
             case ast.IfExp(test, body, orelse):
-                yield from self._causes_of(body if self._trace[test] else orelse)
+                yield from list(self._causes_of(body if self._trace[test] else orelse)) or self._causes_of(test)
             case ast.Compare(left, _, comparators):
                 if self._offset_in_text(node) is not None:
                     self._tests.append(node)
@@ -109,8 +123,8 @@ class Explanation:
         if isinstance(value, Record):
             return value.place()
         match node:
-            case ast.Name(id=name) if name in self._evaluator.loops:
-                return self.place_of_item(*self._evaluator.loops[name])
+            case ast.Name() if turn := self._evaluator.turns.get(node):
+                return self.place_of_item(turn)
             case ast.Name(id=name):
                 return locate(None, name)
             case ast.Attribute(value=owner) | ast.Subscript(value=owner):
@@ -124,26 +138,33 @@ class Explanation:
                 return self._trace[path], None
             case ast.Call(ast.Name(id="matches" | "count"), [text, _]):
                 return self._place_in_text(text, self._evaluator.offsets.get(node))
+            case ast.Call(ast.Attribute(owner, "get"), [key_node, *_]) if isinstance(self._trace[owner], dict):
+                return locate(self._trace[owner], str(self._trace[key_node])) or self.place_of(owner)
+            case ast.Call(ast.Attribute(owner, "count" | "find"), [part]) if isinstance(value, int):
+                return self._place_in_text(owner, _offset(self._trace[part], self._trace[owner]))
             case ast.Call(ast.Attribute(owner)):
                 return self.place_of(owner)
+            case ast.IfExp(test, body, orelse):
+                return self.place_of(body if self._trace[test] else orelse) or self.place_of(test)
             case ast.Compare(comparators=[text]) if (offset := self._offset_in_text(node)) is not None:
                 return self._place_in_text(text, offset)
             case ast.ListComp(generators=[loop, *_]) | ast.GeneratorExp(generators=[loop, *_]):
                 return self.place_of(loop.iter)
         return next(filter(None, map(self.place_of, ast.iter_child_nodes(node))), None)
 
-    def place_of_item(self, source: ast.expr, index: int) -> Place | None:
-        """Where an item of the list that `source` gave is."""
+    def place_of_item(self, turn: Turn) -> Place | None:
+        """Where a loop's item is."""
+        source, index, item = turn
         items, locate = self._trace[source], self._evaluator.subject.locate
         if isinstance(items, dict):
-            return locate(items, list(items)[index])
-        if index >= len(items):
-            return None
-        if isinstance(item := items[index], Record):
+            return locate(items, item)
+        if isinstance(item, Record):
             return item.place()
         found = locate(items, index) or (locate(item, None) if isinstance(item, dict | list) else None)
         match source:
-            case ast.Call(ast.Attribute(text, "splitlines")) if start := self._start_of(text):
+            case ast.Call(ast.Attribute(text, "splitlines")) | ast.Call(
+                ast.Attribute(text, "split"), [ast.Constant("\n")]
+            ) if start := self._start_of(text):
                 return start[0], start[1] + index
             case ast.Call(ast.Attribute(owner, "keys")):
                 return locate(self._trace[owner], item)
@@ -151,9 +172,7 @@ class Explanation:
 
     def _offset_in_text(self, node: ast.Compare) -> int | None:
         part, whole = self._trace.get(node.left), self._trace.get(node.comparators[0])
-        if isinstance(node.ops[0], ast.In | ast.NotIn) and isinstance(part, str) and isinstance(whole, str):
-            return offset if (offset := whole.find(part)) >= 0 else None
-        return None
+        return _offset(part, whole) if isinstance(node.ops[0], ast.In | ast.NotIn) else None
 
     def _place_in_text(self, text: ast.expr, offset: int | None) -> Place | None:
         if offset is not None and (start := self._start_of(text)):
@@ -173,6 +192,11 @@ class Explanation:
                 return None
         place = self.place_of(text)
         return (place[0], place[1] or 1) if place else None
+
+
+def _offset(part: object, whole: object) -> int | None:
+    offset = whole.find(part) if isinstance(part, str) and isinstance(whole, str) else -1
+    return offset if offset >= 0 else None
 
 
 def _is_literal(node: ast.expr) -> bool:

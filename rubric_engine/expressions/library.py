@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+LARGEST = 10**100
+"""No number in an expression may be larger."""
+
 
 class Signature(NamedTuple):
     least: int

@@ -5,13 +5,14 @@
 
 import ast
 import operator
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
 from typing import Any
 
-from rubric_engine.expressions.library import MAPPING_METHODS, TEXT_METHODS
+from rubric_engine.expressions.library import LARGEST, MAPPING_METHODS, TEXT_METHODS
 from rubric_engine.model.vocabulary import Record
 from rubric_engine.support import limits
 from rubric_engine.support.errors import InputError, LimitError
@@ -21,7 +22,6 @@ from rubric_engine.support.wording import kind_of, shorten
 _READ_PER_STEP = 256  # characters
 _BUILT_PER_STEP = 32  # characters, which bounds memory too
 _STEPS_PER_SECOND = 500_000
-_LARGEST = 10**100
 _TYPE_HINT = "Fix the value, or convert it with `str(...)`, `int(...)` or `float(...)`."
 
 
@@ -31,6 +31,17 @@ def describe(value: object) -> str:
 
 def is_number(value: object) -> bool:
     return type(value) in (int, float)
+
+
+def is_finite(number: float) -> bool:
+    """Also false for a whole number that a float could not hold."""
+    return abs(number) <= sys.float_info.max
+
+
+def _bounded(number: Any) -> Any:
+    if abs(number) > LARGEST:
+        raise LimitError("a number in the expression grew too large", "Check its arithmetic.")
+    return number
 
 
 class Operations:
@@ -65,6 +76,10 @@ class Operations:
         if self.fuel < 0:
             raise LimitError("the expression ran out of steps", "Simplify it, or give it fewer items to go through.")
 
+    def spend_time(self, started: float) -> None:
+        """Pay by the clock for work that cannot be counted, so that much of it in a loop is bounded too."""
+        self.spend(10 + int((time.thread_time() - started) * _STEPS_PER_SECOND))
+
     def built(self, value: Any) -> Any:
         """Pay for a new text or list."""
         if isinstance(value, str | list):
@@ -93,12 +108,10 @@ class Operations:
         if not (isinstance(left, int | float) and isinstance(right, int | float)):
             raise InputError(f"arithmetic needs numbers, not {describe(left)} and {describe(right)}", _TYPE_HINT)
         try:
-            result = apply(left, right)
+            result = apply(_bounded(left), _bounded(right))
         except ZeroDivisionError:
             raise InputError("the expression divided by zero", "Guard the criterion with `when`.") from None
-        if abs(result) > _LARGEST:
-            raise LimitError("a number in the expression grew too large", "Check its arithmetic.")
-        return result
+        return _bounded(result)
 
     def _equal(self, left: Any, right: Any) -> bool:
         if type(left) is type(right):
@@ -134,8 +147,7 @@ class Operations:
         found = compile_pattern(pattern).finditer(text)
         first = next(found, None)
         result = first is not None if name == "matches" else (first is not None) + sum(1 for _ in found)
-        # A slow pattern is bounded by the clock, so that many of them in a loop are bounded too.
-        self.spend(10 + int((time.thread_time() - started) * _STEPS_PER_SECOND))
+        self.spend_time(started)
         return result, first.start() if first else None
 
     def helper(self, name: str, arguments: list[Any]) -> Any:
@@ -144,16 +156,19 @@ class Operations:
         first = arguments[0]
         if name != "len":
             self.read(arguments)
+        if name in ("min", "max", "sorted", "any", "all") and isinstance(first, str):
+            self.spend(len(first))  # It is gone through a character at a time.
         if name in ("min", "max", "sum", "sorted") and isinstance(first, list) and any(item is None for item in first):
             return None
         if name in ("min", "max") and arguments == [[]]:
             return None
         try:
-            if name == "round" and not (is_number(first) and abs(arguments[-1]) <= (15 if arguments[1:] else _LARGEST)):
+            if name == "round" and not (is_number(first) and abs(arguments[-1]) <= (15 if arguments[1:] else LARGEST)):
                 raise TypeError
             if name == "str" and (isinstance(first, Record | dict | list)):
                 raise TypeError
-            return self.built(_BUILTINS[name](*arguments))
+            result = self.built(_BUILTINS[name](*arguments))
+            return _bounded(result) if type(result) is int else result
         except (TypeError, ValueError, OverflowError):
             shown = f'"{shorten(first, 40)}"' if isinstance(first, str) else describe(first)
             raise InputError(
@@ -179,13 +194,18 @@ class Operations:
             elif "split" in name:
                 self.spend(len(owner) // _BUILT_PER_STEP)
             elif "strip" in name and arguments:
-                arguments = ["".join(set(arguments[0]))[:256]] if isinstance(arguments[0], str) else arguments
+                self.spend(len(owner) * len(arguments[0]) // _READ_PER_STEP // _BUILT_PER_STEP)
             elif name.endswith("with") and isinstance(arguments[0], list):
                 arguments = [tuple(arguments[0])]
-            return self.built(getattr(owner, name)(*arguments))
+            return self.built(_lines(owner) if name == "splitlines" else getattr(owner, name)(*arguments))
         except (TypeError, ValueError, OverflowError):
             given = " and ".join(map(describe, arguments))
             raise InputError(f"`.{name}()` cannot take {given}", "Check the call's arguments.") from None
+
+
+def _lines(text: str) -> list[str]:
+    """Lines as editors count them. Python's own method also breaks at a form feed and at U+2028."""
+    return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
 
 
 _BUILTINS: dict[str, Callable[..., Any]] = {

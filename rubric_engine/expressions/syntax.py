@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rubric_engine.expressions.library import HELPERS, MAPPING_METHODS, TEXT_METHODS, Signature
+from rubric_engine.expressions.library import HELPERS, LARGEST, MAPPING_METHODS, TEXT_METHODS, Signature
 from rubric_engine.model.vocabulary import FUNCTIONS, NAMES, RECORDS
 from rubric_engine.support import limits
 from rubric_engine.support.errors import InputError, suggest
@@ -23,6 +23,7 @@ _OUT_OF_SCOPE = {
     "threshold": "Give the criterion a `threshold`.",
 }
 _LONGEST = 20_000
+_HYPHENATED = re.compile(r"-([^\W\d]\w*+)((?:-\w++)*+)([(.\[]?)")
 
 
 class ExpressionError(Exception):
@@ -45,12 +46,13 @@ class Expression:
 def compile_expression(source: str, variables: Mapping[str, Any], names: Mapping[str, str]) -> Expression:
     """`variables` are the rubric's `vars`, and `names` the types of what else is in scope, such as `item`."""
     tree = _parse(source)
-    checker = _Checker(variables)
+    checker = _Checker(source, variables)
     scope = {name: kind for name, (kind, _) in NAMES.items()} | {"vars": "vars", **names}
-    kind = checker.visit(tree, scope, 0)
+    checker.find_hyphenated_keys(tree, scope)
+    kind = "data" if checker.problems else checker.visit(tree, scope, 0)
     if checker.problems:
         raise ExpressionError(checker.problems)
-    return Expression(" ".join(source.strip().split("\n")), tree, kind)
+    return Expression(" ".join(line.strip() for line in source.strip().split("\n")), tree, kind)
 
 
 def inputs_of(source: str) -> set[str]:
@@ -102,9 +104,23 @@ def _syntax_hint(source: str) -> str:
 class _Checker:
     """Allows only the syntax that it has a method for, and gives each node's type."""
 
-    def __init__(self, variables: Mapping[str, Any]) -> None:
+    def __init__(self, source: str, variables: Mapping[str, Any]) -> None:
+        self._lines = [line.encode() for line in re.split(r"\r\n?|\n", f"(\n{source}\n)")]  # Offsets count bytes.
         self._variables = variables
         self.problems: list[InputError] = []
+
+    def find_hyphenated_keys(self, tree: ast.expr, scope: Mapping[str, str]) -> None:
+        """`frontmatter.display-name` would subtract `name` from a missing value, and be missing for ever."""
+        nodes = list(ast.walk(tree))
+        loops = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+        for node in (node for node in nodes if isinstance(node, ast.Attribute)):
+            if after := _HYPHENATED.match(self._lines[(node.end_lineno or 1) - 1][node.end_col_offset :].decode()):
+                word, more, follower = after.groups()
+                is_operand = word in loops or scope.get(word) in ("data", "number") or (word in scope and follower)
+                if not is_operand and follower != "(":
+                    key = f"{node.attr}-{word}{more}"
+                    hint = f'Read a key with a hyphen like this: `{_shown(node.value)}["{key}"]`.'
+                    self._refuse(node, f"`{key}` is read as a subtraction", hint)
 
     def visit(self, node: ast.expr, scope: Mapping[str, str], depth: int) -> str:
         if depth > limits.EXPRESSION_DEPTH:
@@ -114,25 +130,27 @@ class _Checker:
             return [self.visit(child, scope, depth + 1) for child in nodes if child is not None]
 
         match node:
+            case ast.Constant(value=int() | float() as number) if number > LARGEST:
+                return self._refuse(node, "this number is too large", "Use a smaller one.")
             case ast.Constant(value=None | bool() | int() | float() | str() as value):
                 return {bool: "boolean", int: "number", float: "number", str: "text"}.get(type(value), "data")
             case ast.Name():
                 return self._name(node, scope)
-            case ast.List(elts) | ast.Tuple(elts) | ast.Set(elts):
+            case ast.List(elts) | ast.Tuple(elts):
                 return f"[{_common(types(*elts))}]"
             case ast.BoolOp(values=values):
                 return _common(types(*values))
             case ast.IfExp(test, body, orelse):
                 return _common(types(test, body, orelse)[1:])
+            case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Set(elts)]):  # Only here is a set just a list.
+                types(left, *elts)
+                return "boolean"
             case ast.Compare(left=left, comparators=comparators):
                 types(left, *comparators)
                 return "boolean"
             case ast.UnaryOp(ast.Not() | ast.USub() | ast.UAdd() as op, operand):
                 types(operand)
                 return "boolean" if isinstance(op, ast.Not) else "number"
-            case ast.BinOp(ast.Attribute() as left, ast.Sub(), ast.Name(id=rest)) if rest not in scope:
-                hint = f'Read a key with a hyphen like this: `{ast.unparse(left.value)}["{left.attr}-{rest}"]`.'
-                return self._refuse(node, f"`{left.attr}-{rest}` is read as a subtraction", hint)
             case ast.BinOp(left, op, right) if isinstance(op, _ARITHMETIC):
                 kind = _common(types(left, right))
                 return kind if isinstance(op, ast.Add) and kind != "boolean" else "number"
@@ -152,7 +170,7 @@ class _Checker:
             case ast.ListComp() | ast.GeneratorExp():
                 return self._comprehension(node, dict(scope), depth + 1)
         hint = "Use comparisons, `and`, `or`, `not`, + - * / // %, lists, comprehensions, and calls without keywords."
-        return self._refuse(node, f"`{shorten(ast.unparse(node), 40)}` is not allowed in an expression", hint)
+        return self._refuse(node, f"`{_shown(node)}` is not allowed in an expression", hint)
 
     def _name(self, node: ast.Name, scope: Mapping[str, str]) -> str:
         name = node.id
@@ -174,7 +192,7 @@ class _Checker:
                 return "data"
             return self._refuse(node, f"there is no `{name}` in `vars`", suggest(name, self._variables) or "Add it.")
         assert isinstance(node, ast.Attribute | ast.Subscript)
-        fields, shown = RECORDS.get(owner, {}), shorten(ast.unparse(node.value), 40)
+        fields, shown = RECORDS.get(owner, {}), _shown(node.value)
         if name in fields:
             return fields[name]
         if owner == "text" and name in TEXT_METHODS:
@@ -195,7 +213,7 @@ class _Checker:
                 self._refuse(last, error.message, error.hint)
         if name in ("len", "matches", "count") and arguments and arguments[0] in RECORDS:
             hint = suggest("text", RECORDS[arguments[0]])
-            self._refuse(node.args[0], f"`{name}` needs a field of `{ast.unparse(node.args[0])}`, not all of it", hint)
+            self._refuse(node.args[0], f"`{name}` needs a field of `{_shown(node.args[0])}`, not all of it", hint)
         return arguments[0] if name == "sorted" and arguments and arguments[0].startswith("[") else signature.result
 
     def _method(self, node: ast.Call, owner: str, name: str) -> str:
@@ -230,6 +248,7 @@ class _Checker:
         line, column = node.lineno, node.col_offset
         if isinstance(node, ast.Attribute) and node.end_lineno and node.end_col_offset:
             line, column = node.end_lineno, node.end_col_offset - len(node.attr.encode())
+        column = len(self._lines[line - 1][: max(column, 0)].decode(errors="ignore"))
         self.problems.append(InputError(message, hint, max(line - 1, 1), column + 1))
         return "data"
 
@@ -250,6 +269,13 @@ def _check_literal(function: str, argument: object) -> None:
         compile_glob(argument)
     elif re.search(r"\*", argument):
         raise InputError(f"`{function}` takes a path, not a glob", f'Use `files("{argument}")`.')
+
+
+def _shown(node: ast.expr) -> str:
+    try:
+        return shorten(ast.unparse(node), 40)
+    except (RecursionError, ValueError):  # It is too deep, or holds a number too long to write.
+        return "…"
 
 
 def _common(kinds: list[str]) -> str:

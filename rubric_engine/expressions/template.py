@@ -7,6 +7,7 @@ from typing import Any
 
 from rubric_engine.expressions.evaluator import Evaluator
 from rubric_engine.expressions.explain import words
+from rubric_engine.expressions.operations import Operations
 from rubric_engine.expressions.syntax import Expression, ExpressionError, compile_expression
 from rubric_engine.model import Subject, Unscored
 from rubric_engine.support.errors import InputError
@@ -34,7 +35,7 @@ class Template:
             parts.append(source[end : match.start()])
             end = match.end()
             if match[0] == "{":
-                problems.append(InputError("this `{` is never closed", _BRACES, 1, end))
+                problems.append(InputError("this `{` is never closed", _BRACES, *_position(source, end)))
                 break
             if match[1] is None:
                 parts.append(match[0][0])
@@ -43,19 +44,28 @@ class Template:
                 parts.append(compile_expression(match[1], constants["vars"], names))
             except ExpressionError as error:
                 for problem in error.problems:
-                    column = match.start(1) + (problem.column or 1)
-                    problems.append(InputError(problem.message, f"{problem.hint or ''} {_BRACES}".strip(), 1, column))
+                    position = _position(source, match.start(1) + (problem.column or 1))
+                    problems.append(InputError(problem.message, f"{problem.hint or ''} {_BRACES}".strip(), *position))
         if problems:
             raise ExpressionError(problems)
         return cls((*parts, source[end:]), constants)
 
     def render(self, subject: Subject, **names: Any) -> str:
-        """A value that cannot be had is shown as `?`: the finding stands either way."""
-        pieces = [part if isinstance(part, str) else self._insert(part, subject, names) for part in self.parts]
-        return "".join(pieces).strip()
+        return self.fill(subject, names, None)
 
-    def _insert(self, expression: Expression, subject: Subject, names: Mapping[str, Any]) -> str:
-        try:
-            return shorten(words(Evaluator(subject, {**self.constants, **names}).run(expression)), _VALUE_WIDTH)
-        except (InputError, Unscored):
-            return "?"
+    def fill(self, subject: Subject, names: Mapping[str, Any], budget: Operations | None) -> str:
+        """A value that cannot be had is shown as `?`: the finding stands either way."""
+        evaluator = Evaluator(subject, {**self.constants, **names}, budget)
+        return "".join(part if isinstance(part, str) else _insert(part, evaluator) for part in self.parts).strip()
+
+
+def _insert(expression: Expression, evaluator: Evaluator) -> str:
+    try:
+        return shorten(words(evaluator.run(expression)), _VALUE_WIDTH)
+    except (InputError, Unscored):
+        return "?"
+
+
+def _position(source: str, count: int) -> tuple[int, int]:
+    """The line and column of the last of the first `count` characters."""
+    return source.count("\n", 0, count - 1) + 1, count - source.rfind("\n", 0, count - 1) - 1
