@@ -32,7 +32,7 @@ def load_authored(source: str | None = None, workspace: str | None = None) -> Lo
 
 def is_published(origin: Origin, rubric: Rubric) -> bool:
     """Whether a value was written in someone else's rubric, which this one's author cannot edit."""
-    return origin.file.startswith(_PUBLISHED) and not rubric.ref.source.startswith(_PUBLISHED)
+    return any(origin.file.startswith(kind) and not rubric.ref.source.startswith(kind) for kind in _PUBLISHED)
 
 
 def overridden(rubric: Rubric) -> Iterator[tuple[Override, Criterion | None, Criterion | None]]:

@@ -60,7 +60,7 @@ def _rubric(rubric: Rubric) -> Iterator[str]:
     yield from _wrapped(rubric.description)
     yield from _section(
         plural(len(rubric.criteria), "criterion", "criteria"),
-        ((one.id, one.severity + ", locked" * one.locked, _defined_at(one), _in_brief(one)) for one in rubric.criteria),
+        ((one.id, one.severity + ", locked" * one.locked, _in_brief(one)) for one in rubric.criteria),
     )
     yield from _section("Disabled", ((origin_of(one, "enabled"), one.id) for one in rubric.disabled))
     values = {
@@ -86,7 +86,7 @@ def _criterion(rubric: Rubric, criterion: Criterion) -> Iterator[str]:
     if not criterion.enabled:
         yield f"Disabled at {origin_of(criterion, 'enabled')}."
     if criterion.locked:
-        yield f"Locked at {origin_of(criterion, 'locked')}: a rubric below may only raise its severity or tighten a bound."
+        yield f"Locked at {origin_of(criterion, 'locked')}: a child may only raise its severity or tighten a bound."
     if isinstance(criterion.check, UnavailableCheck):
         yield from _wrapped(f"It cannot be scored: {criterion.check.message}. {criterion.check.fix}")
     if stages := [stage for stage, ids in rubric.stages.items() if name in ids]:
@@ -148,20 +148,15 @@ def _first_line(id: str) -> str:
     return found.description.partition("\n")[0] if found else ""
 
 
-def _defined_at(criterion: Criterion) -> object:
-    return next(filter(None, (origin_of(criterion, key) for key in ("expression", "validator", "judge"))), "")
-
-
 def _in_brief(criterion: Criterion) -> str:
-    """What it checks, and which other files have changed it."""
+    """What it checks, where it is defined, and where it was last adjusted."""
     definition = criterion.definition
-    check = definition.get("expression") or definition.get("validator") or "the judge"
-    parts = [shorten(check, _WIDTH) if criterion.label == criterion.id else criterion.label]
-    if criterion.threshold is not None:
-        parts.append(shorten(_value(criterion.threshold), _WIDTH))
-    home = str(_defined_at(criterion)).rpartition(":")[0]
-    changes = {origin.file: origin for path, origin in criterion.origins.items() if path == ("id",)}
-    return " ".join([*parts, *(f"(adjusted at {origin})" for file, origin in changes.items() if file != home)])
+    key = next(key for key in ("expression", "validator", "judge") if key in definition)
+    check = "the judge" if key == "judge" else shorten(definition[key], _WIDTH)
+    bar = "" if criterion.threshold is None else f" {shorten(_value(criterion.threshold), _WIDTH)}"
+    defined, last = origin_of(criterion, key), origin_of(criterion, "id")
+    adjusted = f", adjusted at {last}" if defined and last and defined.file != last.file else ""
+    return f"{check if criterion.label == criterion.id else criterion.label}{bar} ({defined}{adjusted})"
 
 
 def _override(override: Override, before: Criterion | None, after: Criterion | None) -> Row:

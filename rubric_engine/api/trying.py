@@ -13,7 +13,7 @@ from rubric_engine.facts import Facts
 from rubric_engine.model import Settings, Unscored
 from rubric_engine.model.vocabulary import FUNCTIONS, NAMES, RECORDS, Record
 from rubric_engine.support.errors import Diagnostic, InputError, RubricError
-from rubric_engine.support.wording import shorten
+from rubric_engine.support.wording import printable, shorten
 
 _TEXT_WIDTH = 200
 
@@ -42,7 +42,7 @@ class Bench:
             explanation = Explanation(evaluator, tree)
             place = ":".join(str(part) for part in explanation.place() or () if part)
             why = f"{place}: {explanation.sentence()}" if place else explanation.sentence()
-        return Answer(json.dumps(_plain(value), ensure_ascii=False, indent=2), why)
+        return Answer(_json(_plain(value)), why)
 
     def facts(self) -> Iterator[tuple[str, str]]:
         """Each name with its value here, then each function with what it gives."""
@@ -91,6 +91,12 @@ def _entries(source: str, value: Any, depth: int = 2) -> Iterator[tuple[str, str
         is_plain = key.isidentifier() and not keyword.iskeyword(key)
         step = f".{key}" if is_plain else f"[{json.dumps(key, ensure_ascii=False)}]"
         yield from _entries(source + step, item, depth - 1)
+
+
+def _json(value: Any) -> str:
+    """Whatever a terminal would act on is escaped, in JSON's own way."""
+    text = json.dumps(value, ensure_ascii=False, indent=2)
+    return text.translate({ord(one): f"\\u{ord(one):04x}" for one in set(text) - {"\n"} if printable(one) != one})
 
 
 def _plain(value: Any) -> Any:

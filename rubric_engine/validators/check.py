@@ -1,12 +1,15 @@
 """A validator and its options, as a `Check`."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, get_args
 
 from rubric_engine.facts import Facts
 from rubric_engine.interpreter import as_unscored
 from rubric_engine.model import SEVERITY_RANK, CheckKind, Criterion, Outcome, Problem, Reason, Subject, Unscored
+from rubric_engine.support.errors import InputError
+from rubric_engine.support.wording import listed
 from rubric_engine.validators.registry import Options, Validator
 
 _CLEAN = Outcome(value=0)
@@ -36,15 +39,25 @@ class ValidatorCheck:
         problems: list[Problem] = []
         unfinished = None
         try:
-            for problem in self.validator.function(subject, self.options) or ():
+            for problem in _problems(self.validator.function(subject, self.options)):
                 problems.append(_checked(problem))
-        except Exception as error:
-            unfinished = as_unscored(error)
+        except (Exception, SystemExit) as error:
+            unfinished = self._stop(error)
         if not problems and unfinished is None:
             return _CLEAN
         if problems and (self.message or self.fix):
             problems = self._reworded(problems, subject)
         return Outcome(tuple(problems), len(problems), unfinished=unfinished)
+
+    def _stop(self, error: BaseException) -> Unscored:
+        """A crash names the validator, so that the user knows whose it is."""
+        if isinstance(error, InputError) or (isinstance(error, Unscored) and _is_sound(error)):
+            return as_unscored(error)
+        what = f"{type(error).__name__}: {error}"
+        if isinstance(error, Unscored):
+            what = f"it raised Unscored with a wrong field, or a reason other than {listed(get_args(Reason), 'or')}"
+        fix = "Report this to whoever maintains the validator, with the target that caused it."
+        return Unscored("error", f"the validator `{self.validator.id}` crashed: {what}", fix=fix)
 
     def _reworded(self, problems: list[Problem], subject: Facts) -> list[Problem]:
         message, fix = (text and text.render(subject, value=len(problems)) for text in (self.message, self.fix))
@@ -60,20 +73,35 @@ class ValidatorCheck:
         return {name: value for name, value in vars(self).items() if name != "options"}
 
 
+def _problems(returned: Any) -> Any:
+    """`return False` must not read as a pass."""
+    if isinstance(returned, int | float | str | Problem):
+        raise TypeError(f"a validator must yield each Problem, or return a list, not {type(returned).__name__}")
+    return () if returned is None else returned
+
+
 def _checked(problem: object) -> Problem:
     """A plugin's mistake has to surface here, where it breaks only its own criterion."""
     if not isinstance(problem, Problem):
         raise TypeError(f"a validator must yield Problem, not {type(problem).__name__}")
+    if not _is_well_typed(problem):
+        raise TypeError(f"a field of {problem!r} has the wrong type, or is out of range")
+    return problem
+
+
+def _is_sound(stop: Unscored) -> bool:
+    return stop.reason in get_args(Reason) and _is_well_typed(stop.problem)
+
+
+def _is_well_typed(problem: Problem) -> bool:
     texts = (problem.fix, problem.file, problem.code, problem.key, problem.excerpt)
-    if not (
+    return (
         isinstance(problem.message, str)
         and all(text is None or isinstance(text, str) for text in texts)
-        and isinstance(problem.line, int | None)
-        and isinstance(problem.excess, int | float | None)
+        and (problem.line is None or (type(problem.line) is int and problem.line > 0))
+        and (problem.excess is None or (isinstance(problem.excess, int | float) and math.isfinite(problem.excess)))
         and (problem.severity is None or problem.severity in SEVERITY_RANK)
-    ):
-        raise TypeError(f"a field of {problem!r} has the wrong type")
-    return problem
+    )
 
 
 @dataclass(frozen=True)

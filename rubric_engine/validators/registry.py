@@ -3,13 +3,16 @@
 import importlib
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, SupportsIndex, TypeVar
 
 from rubric_engine.facts import Facts
 from rubric_engine.model import Problem
+from rubric_engine.support.wording import listed
 
 ENTRY_POINT_GROUP = "rubric_engine.validators"
 _BUILTIN = "rubric_engine.validators.builtin"
@@ -60,7 +63,16 @@ class Validator:
             options[name] = given.get(name, option.get("default"))
             if "array" in option.get("type", ()):
                 options[name] = _as_list(options[name]) + _as_list(given.get(_EXTRA + name))
-        return self.prepare(options) if self.prepare else options
+        try:
+            return self.prepare(options) if self.prepare else options
+        except SystemExit as error:  # It would end the run, perhaps with the status of a pass.
+            raise RuntimeError(f"`prepare` called sys.exit({error.code!r})") from error
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """Another process finds an installed validator by its id, so a lambda in it does no harm."""
+        if self.id in builtin_ids() or self.id in _entry_points():
+            return find_validator, (self.id,)
+        return super().__reduce_ex__(protocol)
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -85,6 +97,8 @@ def validator(
     `prepare` turns the options into whatever the function wants, once, and may refuse them with `ValueError`.
     `reads_run` asks for `facts.catalog` to be filled. The docstring is what `rubric explain` shows.
     """
+    if not isinstance(id, str):
+        raise TypeError("the decorator needs the validator's id, as in @validator('acme.licence')")
 
     def register(function: F) -> F:
         if not _PLUGIN_ID.fullmatch(id) and not function.__module__.startswith(_BUILTIN):
@@ -101,11 +115,11 @@ class BrokenPluginError(Exception):
 
 def find_validator(id: str) -> Validator | None:
     """The validator with this id, importing only its own module. It raises `BrokenPluginError`."""
-    if id not in _registered:
-        if id in builtin_ids():
+    if id in builtin_ids():
+        if id not in _registered:
             importlib.import_module(f"{_BUILTIN}.{id.replace('-', '_')}")
-        elif "." in id and id in _entry_points():
-            _load_plugin(id)
+    elif id in _entry_points() and (fault := _load_plugin(id)):
+        raise BrokenPluginError(fault)
     return _registered.get(id)
 
 
@@ -121,19 +135,41 @@ def known_ids() -> list[str]:
 
 
 @cache
-def _entry_points() -> dict[str, Any]:
+def _entry_points() -> dict[str, list[Any]]:
     from importlib.metadata import entry_points
 
-    return {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    found: dict[str, list[Any]] = {}
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        found.setdefault(entry.name, []).append(entry)
+    return found
 
 
-def _load_plugin(id: str) -> None:
-    entry = _entry_points()[id]
-    plugin = f"the plugin {entry.dist.name if entry.dist else entry.module} ({entry.value})"
+@cache
+def _load_plugin(id: str) -> str | None:
+    """What is wrong with the plugin, if anything. It is tried once, however many criteria name it."""
+    entries = _entry_points()[id]
+    plugins = sorted(f"{entry.dist.name if entry.dist else entry.module} ({entry.value})" for entry in entries)
+    if len(entries) > 1:
+        return f"the plugins {listed(plugins)} each provide `{id}`, so none of them is used"
+    plugin = f"the plugin {plugins[0]}"
     try:
-        entry.load()
+        with redirect_stdout(sys.stderr):  # Standard output may be a report, or a protocol.
+            entries[0].load()
     except (Exception, SystemExit) as error:
-        _registered.pop(id, None)
-        raise BrokenPluginError(f"{plugin} cannot be loaded: {type(error).__name__}: {error}") from error
+        return f"{plugin} cannot be loaded: {type(error).__name__}: {error}"
     if id not in _registered:
-        raise BrokenPluginError(f"{plugin} has no function decorated with @validator({id!r})")
+        return f"{plugin} has no function decorated with @validator({id!r})"
+    fault = _schema_fault(_registered[id])
+    return fault and f"{plugin} does not describe its options with JSON Schema: {fault}"
+
+
+def _schema_fault(validator: Validator) -> str | None:
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(validator.schema)
+    except SchemaError as error:
+        return str(error.message)
+    except (AttributeError, TypeError, ValueError):
+        return "`options` must map each name to a schema, such as {'type': 'string'}"
+    return None

@@ -23,8 +23,8 @@ def command(id: str | None, rubric: str | None, workspace: str | None, validator
     workspaces = Workspaces()
     try:
         effective = workspaces.chosen(rubric, workspace) or workspaces.current()
-    except RubricError as error:
+    except RubricError:
         if id in known_ids():  # Whoever is repairing a validator's options needs to read about them.
             echo(explain_validator(id) + "\n")
-        raise error from None
+        raise
     echo(explain(effective, id))

@@ -1,7 +1,5 @@
 """`rubric try`."""
 
-import os
-
 import click
 
 from rubric_engine.api.trying import Bench
@@ -20,7 +18,7 @@ _NAME_WIDTH = 40
 @click.argument("path", required=False)
 @options.rubric
 @options.workspace
-@click.option("--facts", is_flag=True, help="List what an expression can read. EXPRESSION may then be left out.")
+@click.option("--facts", is_flag=True, help="List what an expression can read. A lone argument is then PATH.")
 def command(expression: str | None, path: str | None, rubric: str | None, workspace: str | None, facts: bool) -> int:
     """Print the value of EXPRESSION, as JSON, for the skill, folder or Markdown file at PATH.
 
@@ -32,7 +30,7 @@ def command(expression: str | None, path: str | None, rubric: str | None, worksp
       2  the expression, the path or the rubric is wrong
       3  it has no value for this target
     """
-    if facts and path is None and expression is not None and (os.path.lexists(expression) or "(" not in expression):
+    if facts and path is None:
         expression, path = None, expression
     if expression is None and not facts:
         raise click.UsageError("Give an expression, such as 'len(description)', or --facts.")
@@ -50,7 +48,7 @@ def command(expression: str | None, path: str | None, rubric: str | None, worksp
         problem = as_unscored(error).problem
         notify([Diagnostic(problem.message, problem.fix, problem.file, problem.line)], "no value")
         return 3
-    echo("\n" * facts + "\n".join(map(printable, answer.value.split("\n"))))
+    echo("\n" * facts + answer.value)
     if answer.why:
         echo(printable(answer.why), err=True)
     return 0
