@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rubric_engine.api.workspaces import Workspaces
 from rubric_engine.discovery.survey import Found, Survey, identify, once_each
 from rubric_engine.discovery.workspaces import rubric_file
 from rubric_engine.model import Criterion, Rubric, Settings, Target
-from rubric_engine.support.errors import RubricError, suggest
+from rubric_engine.support.errors import Diagnostic, RubricError, suggest
 from rubric_engine.support.globs import covers
-from rubric_engine.support.paths import display, is_within, relative
+from rubric_engine.support.paths import display, is_within, relative, up_to_repository
 from rubric_engine.support.wording import listed
 from rubric_engine.waivers import Accepted
 from rubric_engine.waivers.baseline import Baseline
@@ -42,14 +42,11 @@ class Plan:
     """By the folder that holds each, whether or not its file exists yet."""
     peers: Sequence[Job] = ()
     """Targets that are not scored, but that the others are compared with."""
+    notices: Sequence[Diagnostic] = ()
 
     @property
     def rubrics(self) -> list[Rubric]:
         return list(dict.fromkeys(job.rubric for job in self.jobs))
-
-
-class NoTargetError(RubricError):
-    """The paths hold nothing that the rubric scores."""
 
 
 def plan(
@@ -62,15 +59,18 @@ def plan(
     """Every target under the paths. It raises `RubricError` if there is none."""
     planner = _Planner(rubric, workspace, settings, workspaces)
     roots = [_locate(path) for path in paths]
+    candidates = {root: list(planner.candidates(root)) for root in roots}
     searched: dict[Found, Path] = {}
-    for root in roots:
+    for root, under in candidates.items():
         folder = Path(os.path.realpath(root if os.path.isdir(root) else os.path.dirname(root)))
-        searched |= dict.fromkeys(planner.candidates(root), folder)
+        searched |= dict.fromkeys(under, folder)
     claimed = {found: rubric for found in searched if (rubric := planner.claimant(found))}
     claimed |= planner.whole_folders(roots)
     if not claimed:
         raise planner.nothing_found(roots)
-    return planner.plan((found, claimed[found], searched.get(found)) for found in once_each(claimed))
+    made = planner.plan((found, claimed[found], searched.get(found)) for found in once_each(claimed))
+    barren = [root for root, under in candidates.items() if claimed.keys().isdisjoint([*under, identify(root)])]
+    return replace(made, notices=planner.nothing_found(barren).diagnostics if barren else ())
 
 
 def plan_one(path: PathLike, rubric: RubricLike, workspace: PathLike | None, settings: Settings) -> Plan:
@@ -87,6 +87,8 @@ def plan_one(path: PathLike, rubric: RubricLike, workspace: PathLike | None, set
 def _locate(path: PathLike) -> str:
     """The absolute path. Its last part may stay a link, unless that would put it outside the current folder."""
     name = os.fspath(path)
+    if not name:
+        raise RubricError("a path is empty", "Write `.` for the current folder.")
     if "\0" in name or not os.path.lexists(name):
         folder = os.path.dirname(name.replace("\0", "")) or "."
         names = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
@@ -122,10 +124,9 @@ class _Planner:
             yield from self._named_under(self._chosen, itself.location, exactly=not os.path.isdir(root))
             return
         taken = {found.location for found in survey.skills}
-        inner = [folder for folder in survey.workspaces if rubric_file(Path(folder))]
-        for folder in (*reversed(self._workspaces.over(itself)), *sorted(inner, key=len)):
+        for folder in (*reversed(self._workspaces.over(itself)), *sorted(survey.workspaces, key=len)):
             holders = [str(place) for place in (Path(folder), *Path(folder).parents) if str(place) in taken]
-            if all(is_within(self._workspaces.cwd, holder) for holder in holders):
+            if all(is_within(self._workspaces.cwd, holder) for holder in holders) and rubric_file(Path(folder)):
                 named = self._named_under(
                     self._workspaces.load(folder).rubric, itself.location, exactly=not os.path.isdir(root)
                 )
@@ -156,10 +157,12 @@ class _Planner:
         first = roots[0] if roots else self._workspaces.cwd
         rubric = self.nearest(Found(os.path.join(first, "_") if os.path.isdir(first) else first, "file", None, first))
         wanted = listed("folders with a SKILL.md" if glob == "skills" else f"`{glob}`" for glob in rubric.targets)
-        return NoTargetError(
-            f"no target found in {listed(map(display, roots[:5])) or 'no paths'}",
-            f"{rubric.ref.source} scores {wanted}. Name another path, or set `targets` in the rubric.",
-        )
+        hint = f"{rubric.ref.source} scores {wanted}. Name another path, or set `targets` in the rubric."
+        above = (identify(str(folder)) for folder in up_to_repository(Path(first).parent))
+        if "skills" in rubric.targets and (skill := next((one for one in above if one and one.kind == "skill"), None)):
+            hint = f"{display(first)} is part of the skill {display(skill.location)}. Name that folder."
+        names = [*map(display, roots[:5]), *[f"{len(roots) - 5:,} more"] * (len(roots) > 5)]
+        return NoTargetError(f"no target found in {listed(names) or 'no paths'}", hint)
 
     def plan(self, claimed: Iterable[tuple[Found, Rubric, Path | None]]) -> Plan:
         jobs = [self._job(*one) for one in claimed]

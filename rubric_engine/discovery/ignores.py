@@ -8,7 +8,7 @@ from typing import Any
 
 from rubric_engine.support.errors import InputError
 from rubric_engine.support.paths import relative, up_to_repository
-from rubric_engine.support.text import read_text
+from rubric_engine.support.text import EncodingError, read_text
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Ignores:
         return replace(ignores, specs=()) if ignores._matches(folder, is_folder=True) else ignores
 
     def entering(self, folder: str, *, is_root: bool, has_file: bool) -> "Ignores":
-        ignores = Ignores(folder)._reading(folder, ".git/info/exclude") if is_root else self
+        ignores = Ignores(folder)._reading(folder, _exclude_file(folder)) if is_root else self
         return ignores._reading(folder, ".gitignore") if has_file and ignores.repository else ignores
 
     def ignore(self, path: str, *, is_folder: bool) -> bool:
@@ -46,10 +46,7 @@ class Ignores:
         return False
 
     def _reading(self, folder: str, name: str) -> "Ignores":
-        try:
-            lines = read_text(os.path.join(folder, name)).text.split("\n")
-        except InputError:
-            return self
+        lines = _text(os.path.join(folder, name)).split("\n")
         if not (lines := [line for line in lines if line.strip() and not line.startswith("#")]):
             return self
         from pathspec import GitIgnoreSpec
@@ -63,12 +60,29 @@ class Ignores:
         return replace(self, specs=(*self.specs, (folder, GitIgnoreSpec(patterns))))
 
 
+def _text(path: str) -> str:
+    """Git reads bytes, so a comment in a legacy encoding does not void the patterns."""
+    try:
+        return read_text(path).text
+    except InputError as error:
+        return error.lossy if isinstance(error, EncodingError) else ""
+
+
+def _exclude_file(repository: str) -> str:
+    """In a submodule or a linked worktree, `.git` is a file that names the real folder."""
+    folder = os.path.join(repository, ".git")
+    if os.path.isfile(folder):
+        folder = os.path.join(repository, _text(folder).removeprefix("gitdir:").strip())
+        folder = os.path.join(folder, _text(os.path.join(folder, "commondir")).strip())
+    return os.path.join(folder, "info", "exclude")
+
+
 def _tracked(repository: str) -> set[str]:
-    """Every tracked Markdown file and rubric, and each folder that holds one."""
+    """Every tracked file and link, and each folder that holds one."""
     from rubric_engine.support.git import run_git
 
     try:
-        listing = run_git("-C", repository, "ls-files", "-z", "--", ":(icase)*.md", "*rubric.y*ml", "*evaluators.json")
+        listing = run_git("-C", repository, "ls-files", "-z")
     except InputError:
         return set()
     paths: set[str] = set()
