@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from rubric_engine.facts import Facts
+from rubric_engine.facts.tree import File
 from rubric_engine.model import Unscored
 from rubric_engine.support.errors import InputError
+from rubric_engine.support.globs import compile_glob
 from rubric_engine.support.patterns import Pattern, compile_pattern
 from rubric_engine.support.text import AbsentError, EncodingError, NotTextError
 from rubric_engine.validators.registry import Options
+
+_ENDS_IN_WILDCARD = re.compile(r"[*?][^/*?]*+\Z")
 
 
 def globs(description: str) -> dict[str, Any]:
@@ -34,8 +38,16 @@ PATTERN_OPTIONS = {
 
 def matching(facts: Facts, wanted: list[str], excluded: list[str]) -> list[str]:
     """The sorted paths that match a wanted glob and no excluded one."""
-    paths = [{file.path for glob in group for file in facts.files(glob)} for group in (wanted, excluded)]
+    paths = [{file.path for glob in group for file in _files(facts, glob)} for group in (wanted, excluded)]
     return sorted(paths[0] - paths[1])
+
+
+def _files(facts: Facts, glob: str) -> list[File]:
+    """A glob that ends in a plain name or a slash may name a folder, which stands for every file in it."""
+    found = [] if glob.endswith("/") else facts.files(glob)
+    if _ENDS_IN_WILDCARD.search(glob) or (found and compile_glob(glob).is_literal):
+        return found
+    return [*found, *facts.files(f"{glob.rstrip('/')}/**/*")]
 
 
 def pattern_of(options: Options) -> Pattern:

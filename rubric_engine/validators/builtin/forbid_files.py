@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from rubric_engine.facts import Facts
 from rubric_engine.model import Problem
-from rubric_engine.support.globs import compile_glob
 from rubric_engine.validators import Options, validator
 from rubric_engine.validators.searching import EXCLUDE, globs, matching
 
@@ -14,8 +13,5 @@ _OPTIONS = {"files": globs("Globs that no file may match. A plain path may be a 
 @validator("forbid-files", options=_OPTIONS, required=["files"])
 def forbid_files(facts: Facts, options: Options) -> Iterator[Problem]:
     """No file may match the globs. Each one that does is a finding."""
-    inside = [
-        f"{glob.rstrip('/')}/**" for glob in options["files"] if glob.endswith("/") or compile_glob(glob).is_literal
-    ]
-    for path in matching(facts, options["files"] + inside, options["exclude"]):
+    for path in matching(facts, options["files"], options["exclude"]):
         yield Problem(f"{path} is not allowed here", fix="Remove it.", file=path)

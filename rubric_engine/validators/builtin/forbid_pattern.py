@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from rubric_engine.facts import Facts
-from rubric_engine.model import Problem
+from rubric_engine.model import Problem, Unscored
+from rubric_engine.support.errors import LimitError
+from rubric_engine.support.patterns import Pattern
 from rubric_engine.support.wording import shorten
 from rubric_engine.validators import Options, validator
 from rubric_engine.validators.searching import PATTERN_OPTIONS, pattern_of, texts
@@ -18,10 +20,25 @@ def forbid_pattern(facts: Facts, options: Options) -> Iterator[Problem]:
     pattern = pattern_of(options)
     message = f"this matches the forbidden pattern `{shorten(pattern.source, 60)}`"
     for path, text in texts(facts, options):
-        line, counted, reported = 1, 0, 0
-        for match in list(pattern.finditer(text)):
-            line, counted = line + text.count("\n", counted, match.start()), match.start()
-            if line != reported:
-                reported = line
-                content = facts.line_text(path, line) or match[0]
-                yield Problem(message, fix="Remove it, or reword it.", file=path, line=line, key=content)
+        lines, error = _matching_lines(pattern, text)
+        for line in lines:
+            yield Problem(
+                message, fix="Remove it, or reword it.", file=path, line=line, key=facts.line_text(path, line)
+            )
+        if error:
+            raise Unscored("error", f"{error.message} on {path}", fix=error.hint, file=path)
+
+
+def _matching_lines(pattern: Pattern, text: str) -> tuple[list[int], LimitError | None]:
+    """The lines found before the time ran out, if it did. A match is on the line of its first visible character."""
+    lines: dict[int, None] = {}
+    line, counted = 1, 0
+    try:
+        for match in pattern.finditer(text):
+            visible = len(match[0].lstrip())
+            start = match.end() - visible if visible else match.start()
+            line, counted = line + text.count("\n", counted, start), start
+            lines[line] = None
+    except LimitError as error:
+        return list(lines), error
+    return list(lines), None
