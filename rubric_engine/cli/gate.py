@@ -23,7 +23,7 @@ def gate(
     verbose: bool = False,
     command: Sequence[str] = ("rubric", "check"),
 ) -> int:
-    notify(notice for rubric in plan.rubrics for notice in rubric.notices)
+    notify([*(notice for rubric in plan.rubrics for notice in rubric.notices), *plan.notices])
     statuses, stale = set(), StaleEntries(plan)
 
     def scorecards() -> Iterator[Scorecard]:

@@ -13,10 +13,11 @@ from rubric_engine import reporters
 from rubric_engine.model import Report, Scorecard
 from rubric_engine.support.atomic import encode, write_atomically
 from rubric_engine.support.errors import Diagnostic, RubricError, suggest
-from rubric_engine.support.paths import repository_root
+from rubric_engine.support.paths import display, repository_root
 
 T = TypeVar("T")
 _LONG_RUN = 200
+_INPUTS = ("skill.md", "rubric.yaml", "rubric.yml", "rubric.lock", "evaluators.json")
 
 
 class Output(NamedTuple):
@@ -59,24 +60,46 @@ def parse_outputs(values: Iterable[str], chosen: str | None) -> list[Output]:
             name, file = reporters.format_for(value, chosen), value
         elif name not in reporters.formats():
             raise RubricError(f"there is no format `{name}`", suggest(name, reporters.formats()))
-        if not file or os.path.isdir(file) or any(Path(file) == other.path for other in outputs):
-            raise RubricError(f"`--output {value}` needs a file of its own", "Write it as FORMAT:FILE.")
+        _refuse_unfit(value, file, outputs)
         outputs.append(Output(name, Path(file)))
     return outputs
 
 
+def _refuse_unfit(value: str, file: str, others: Sequence[Output]) -> None:
+    """A mistake here has to show before the run, which may be long or cost money."""
+    if file == "-":
+        raise RubricError(f"`--output {value}` does not name a file", "Use --format to choose what is printed.")
+    real = Path(os.path.realpath(file))
+    is_taken = any(str(real) == os.path.realpath(other.path) for other in others)
+    if not file or file.endswith(("/", os.sep)) or os.path.isdir(file) or is_taken:
+        raise RubricError(f"`--output {value}` needs a file of its own", "Write it as FORMAT:FILE.")
+    if real.name.lower() in _INPUTS:
+        raise RubricError(f"`--output {value}` would put a report in place of {real.name}", "Name another file.")
+    if not os.path.isdir(holder := next(filter(os.path.exists, real.parents))):
+        raise RubricError(f"cannot write {file}: {display(holder)} is not a folder", "Name another file.")
+
+
 def emit(report: Report, format: str, outputs: Sequence[Output] = ()) -> None:
-    """Write each file, then print the report. A report that goes to one place only is streamed."""
+    """Write each file, then print the report. A report that goes to one place only is streamed.
+
+    A file that cannot be written is an error once the results are safe in every other place.
+    """
     if outputs:
         report = replace(report, scorecards=list(report.scorecards))
+    failures: list[Diagnostic] = []
     for output in outputs:
-        write_atomically(output.path, reporters.render(output.format, report))
+        try:
+            write_atomically(output.path, reporters.render(output.format, report))
+        except RubricError as error:
+            failures += error.diagnostics
     _write(sys.stdout, reporters.render(format, replace(report, color=wants_color())), for_people=format == "text")
+    if failures:
+        raise RubricError(failures)
 
 
 def with_progress(items: Iterator[T], count: int, *, slow: bool) -> Iterator[T]:
     """A bar on stderr, for a long run on a terminal."""
-    if not sys.stderr.isatty() or count < (2 if slow else _LONG_RUN):
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb" or count < (2 if slow else _LONG_RUN):
         yield from items
         return
     steps = max(1, count // 100)

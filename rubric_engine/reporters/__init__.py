@@ -7,6 +7,8 @@ from types import ModuleType
 
 from rubric_engine.model import Report
 
+_ALSO_SUITS = {"sarif": (".json", ".txt"), "repair": (".json", ".md", ".txt")}
+
 
 def formats() -> list[str]:
     names = os.listdir(os.path.dirname(__file__))
@@ -22,7 +24,7 @@ def format_for(file: str, preferred: str | None = None) -> str:
     """The format that a file's name asks for. Where several suit it, or none does, `preferred` wins."""
     name = file.lower()
     suited = [format for format in formats() if name.endswith(_module(format).SUFFIXES)]
-    if preferred and (preferred in suited or not suited or name.endswith((".json", ".txt", ".md"))):
+    if preferred and (preferred in suited or not suited or name.endswith(_ALSO_SUITS.get(preferred, ".txt"))):
         return preferred
     return "sarif" if "sarif" in suited else next(iter(suited), "text")
 

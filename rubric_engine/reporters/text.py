@@ -1,18 +1,11 @@
 """The report for a terminal: the verdict, the worst findings, what did not run, and a summary."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator
 
 from rubric_engine.model import VERDICTS, CriterionResult, Finding, Report, Scorecard
 from rubric_engine.reporters._findings import excuse, place
-from rubric_engine.reporters._outline import (
-    DETAILED_TARGETS,
-    FINDINGS_PER_CRITERION,
-    Outline,
-    findings_of,
-    needs_attention,
-    not_run,
-)
+from rubric_engine.reporters._outline import NotRun, Outline, abridged, findings_of, needs_attention, not_run, sample
 from rubric_engine.support.wording import listed, plural, printable, shorten
 
 SUFFIXES = (".txt",)
@@ -27,11 +20,16 @@ _STYLES = {
     "faint": "2",
 }
 _EXCERPT_WIDTH = 110
-_BRIEF_LINES = 60
+_EXCERPT_LINES = 12
+_DETAILED_TARGETS = 20
+_BRIEF_LINES = 40
+_GAPS = 10
+# What a CI service would take for a command in its log.
+_LOG_COMMAND = re.compile(r"^\s*+:(?=:)|##(?=(?:vso)?\[)")
 
 
 def render(report: Report) -> Iterator[str]:
-    yield from (f"{line}\n" for line in _Page(report).lines())
+    yield from (_LOG_COMMAND.sub(r"\g<0>\\", line) + "\n" for line in _Page(report).lines())
 
 
 class _Page:
@@ -39,26 +37,38 @@ class _Page:
         self._color = report.color
         self._verbose = report.verbose
         self._outline = Outline.of(report)
-        self._is_small = len(self._outline.cards) <= DETAILED_TARGETS
+        self._is_small = len(self._outline.cards) <= _DETAILED_TARGETS
+        self._shows_info = self._verbose or len(self._outline.cards) == 1
 
     def lines(self) -> Iterator[str]:
-        cards, tally = self._outline.cards, self._outline.tally
-        yield self._headline()
-        if tally.narrowing:
-            yield printable(tally.narrowing)
-        wanting = [card for card in cards if self._verbose or len(cards) == 1 or needs_attention(card)]
-        detailed = wanting if self._verbose else wanting[:DETAILED_TARGETS]
+        cards = self._outline.cards
+        if not cards:
+            yield from self._outline.tally.sentences()
+            return
+        yield from self._verdict()
+        wanting = list(filter(self._is_detailed, cards))
+        detailed, rest = sample(wanting, len(wanting) if self._verbose else _DETAILED_TARGETS)
         for card in detailed:
             yield ""
             yield from self._target(card)
         if self._is_small and (shipped := cards[len(detailed) :]):
             yield ""
             yield from map(self._title, shipped)
-        if rest := wanting[len(detailed) :]:
-            yield from self._briefly(rest)
         if not self._is_small:
+            yield from self._briefly(rest)
+            yield from self._gaps()
             yield from self._table()
         yield from self._closing()
+
+    def _is_detailed(self, card: Scorecard) -> bool:
+        return self._shows_info or (needs_attention(card) if self._is_small else card.overall.verdict != "ship")
+
+    def _verdict(self) -> Iterator[str]:
+        yield self._headline()
+        if narrowing := self._outline.tally.narrowing:
+            yield printable(narrowing)
+        if errors := sum(result.reason == "error" for card in self._outline.cards for result in card.criteria):
+            yield f"{plural(errors, 'check')} ended in an error, so the verdict is incomplete."
 
     def _headline(self) -> str:
         summary, rubrics = self._outline.tally.summary, list(self._outline.tally.rubrics)
@@ -80,64 +90,66 @@ class _Page:
 
     def _target(self, card: Scorecard) -> Iterator[str]:
         yield self._title(card)
-        seen: Counter[str] = Counter()
-        pairs = findings_of(card)
-        for result, finding in pairs:
-            if finding.severity == "info" and not finding.suppressed and not self._shows_info:
-                continue
-            seen[result.id] += 1
-            if self._verbose or seen[result.id] <= FINDINGS_PER_CRITERION:
-                yield from self._finding(card, result, finding)
-        for name, count in seen.items():
-            if count > FINDINGS_PER_CRITERION and not self._verbose:
-                yield self._paint(
-                    f"  and {count - FINDINGS_PER_CRITERION:,} more of {name} (--verbose lists them)", "faint"
-                )
-        reported = {finding.message for _, finding in pairs}
-        for results, cause in not_run(card):
-            names = [result.id + " (required)" * result.needs_decision for result in results]
-            which = listed(names) if self._verbose or len(names) <= 3 else plural(len(names), "criterion", "criteria")
-            is_new = cause is not None and cause.message not in reported
-            why = "" if cause is None else cause.message if is_new else "because of the finding above"
-            label = "not run" if results[0].unscored else "not run in full"
-            where = f" ({place(card, cause)})" if cause and cause.line and is_new else ""
-            reason = self._paint(f"[{results[0].reason or results[0].id}]", "faint")
-            yield f"  {self._paint(label, 'not run')}: {printable(f'{which}: {why}{where}')} {reason}"
-            if cause and is_new and cause.fix_hint:
-                yield f"      fix: {printable(cause.fix_hint)}"
+        pairs = [
+            pair for pair in findings_of(card) if self._shows_info or pair[1].severity != "info" or pair[1].suppressed
+        ]
+        shown, more = abridged(pairs, verbose=self._verbose)
+        for result, finding in shown:
+            yield from self._finding(card, result, finding)
+        yield from (self._paint(f"  {phrase}", "faint") for phrase in more)
+        for gap in not_run(card):
+            where = f" ({place(card, gap.cause)})" if gap.cause and gap.cause.line and not gap.blamed else ""
+            why = printable(f"{self._names(gap)}: {gap.why}{where}")
+            yield f"  {self._paint(gap.label, 'not run')}: {why} {self._reason(gap)}"
+            yield from _fix(gap.fix)
 
-    @property
-    def _shows_info(self) -> bool:
-        return self._verbose or len(self._outline.cards) == 1
+    def _names(self, gap: NotRun) -> str:
+        names = [result.id + " (required)" * result.needs_decision for result in gap.results]
+        if self._verbose or len(names) <= 3:
+            return listed(names)
+        required = sum(result.needs_decision for result in gap.results)
+        return f"{len(names):,} criteria" + f" ({required:,} required)" * bool(required)
+
+    def _reason(self, gap: NotRun) -> str:
+        return self._paint(f"[{gap.results[0].reason or gap.results[0].id}]", "faint")
 
     def _finding(self, card: Scorecard, result: CriterionResult, finding: Finding) -> Iterator[str]:
         yield self._line(card, result, finding)
         if finding.suppressed:
             yield self._paint(f"      {excuse(finding.suppressed)}", "faint")
             return
-        for text in (finding.excerpt or "").strip("\n").split("\n")[-12:]:
+        for text in (finding.excerpt or "").strip("\n").split("\n")[-_EXCERPT_LINES:]:
             if text.strip() not in ("", "---"):
-                yield self._paint(f"      {finding.line or ''} | {shorten(text, _EXCERPT_WIDTH)}", "faint")
-        if finding.fix_hint:
-            yield f"      fix: {printable(finding.fix_hint)}"
+                yield self._paint(f"      {finding.line or ''} | {_around(text, finding.message)}", "faint")
+        yield from _fix(finding.fix_hint)
 
     def _line(self, card: Scorecard, result: CriterionResult, finding: Finding) -> str:
         severity = self._paint(*(("suppressed", "faint") if finding.suppressed else (finding.severity,) * 2))
         where = printable(place(card, finding))
-        where = f"./{where}" if where.lstrip().startswith(("::", "##[")) else where  # CI would take it for a command.
         return f"  {where}: {severity}: {printable(finding.message)} {self._paint(f'[{result.id}]', 'faint')}"
 
     def _briefly(self, cards: list[Scorecard]) -> Iterator[str]:
         """One line for each of the next blocked targets."""
-        blocked = [
-            (card, pairs[0]) for card in cards if card.overall.verdict == "blocked" and (pairs := findings_of(card))
-        ]
-        if blocked := blocked[:_BRIEF_LINES]:
+        blocked = [card for card in cards if card.overall.verdict == "blocked" and findings_of(card)]
+        if shown := sample(blocked, _BRIEF_LINES)[0]:
             yield from ("", self._paint("Also blocked", "strong"))
-            yield from (self._line(card, *worst) for card, worst in blocked)
-        if more := len(cards) - len(blocked):
-            yield ""
-            yield f"{plural(more, 'more target has', 'more targets have')} findings: check a folder, or add --verbose."
+            yield from (self._line(card, *findings_of(card)[0]) for card in shown)
+        if more := len(cards) - len(shown):
+            which = plural(more, "more target does", "more targets do")
+            yield from ("", f"{which} not ship. To see why, check a folder or add --verbose.")
+
+    def _gaps(self) -> Iterator[str]:
+        """What did not run, with one target as the example of each cause."""
+        groups = self._outline.gaps()
+        if groups:
+            yield from ("", self._paint("Not run", "not run"))
+        for group in groups if self._verbose else groups[:_GAPS]:
+            card, gap = group[0]
+            where = card.path if len(group) == 1 else f"{len(group):,} targets, such as {card.path}"
+            yield f"  {printable(f'{self._names(gap)} on {where}: {gap.why}')} {self._reason(gap)}"
+            yield from _fix(gap.fix)
+        if len(groups) > _GAPS and not self._verbose:
+            yield self._paint(f"  and {plural(len(groups) - _GAPS, 'more cause')} (--verbose lists them)", "faint")
 
     def _table(self) -> Iterator[str]:
         rows, columns = self._outline.by_criterion, self._outline.columns
@@ -162,8 +174,22 @@ class _Page:
         if notes:
             yield " ".join(notes)
         if not self._is_small:
-            yield self._headline()
+            yield from self._verdict()
 
     def _paint(self, text: str, style: str) -> str:
         text = printable(text)
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._color and text else text
+
+
+def _fix(hint: str | None) -> list[str]:
+    return [f"      fix: {printable(hint)}"] if hint else []
+
+
+def _around(line: str, message: str) -> str:
+    """As much of the line as fits, moved along to the first part of it that the message quotes."""
+    quote = next((quote for quote in message.split("`")[1::2] if quote and quote in line), "")
+    start = line.find(quote)
+    if start + len(quote) < _EXCERPT_WIDTH or len(line) <= _EXCERPT_WIDTH:
+        return shorten(line, _EXCERPT_WIDTH)
+    start = min(start - _EXCERPT_WIDTH // 4, len(line) - _EXCERPT_WIDTH + 1)
+    return shorten(f"…{line[start:]}" if start > 0 else line, _EXCERPT_WIDTH)
