@@ -19,7 +19,11 @@ _DETAILED_TARGETS = 100
 
 def render(report: Report) -> Iterator[str]:
     outline = Outline.of(report)
-    yield f"# Verdict: {outline.tally.summary.verdict}\n\n{_text(' '.join(outline.tally.sentences()))}\n"
+    if outline.cards:
+        yield f"# Verdict: {outline.tally.summary.verdict}\n\n"
+    yield f"{_text(' '.join(outline.tally.sentences()))}\n"
+    if not outline.cards:
+        return
     if len(outline.cards) > 1 and outline.by_criterion:
         columns = outline.columns
         rows = [
