@@ -110,13 +110,12 @@ def _accept(job: Job, card: Scorecard, revision: Revision) -> None:
                 revision.locked[result.id] += 1
                 continue
             revision.accepted += finding.suppressed is None
-            measure = {} if finding.excess is None else {"measure": finding.excess}
-            entries[finding.fingerprint] = {
-                "criterion": result.id,
-                "fingerprint": finding.fingerprint,
-                "message": shorten(finding.message, 200),
-                **measure,
-            }
+            entry: Entry = {"criterion": result.id, "fingerprint": finding.fingerprint}
+            if key != ".":  # In the target's own folder, a check would find the words that a message quotes.
+                entry["message"] = shorten(finding.message, 200)
+            if finding.excess is not None:
+                entry["measure"] = finding.excess
+            entries[finding.fingerprint] = entry
     if entries:
         revision.baseline.targets[key] = sorted(
             entries.values(), key=lambda one: (one["criterion"], one["fingerprint"])

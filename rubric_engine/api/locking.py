@@ -28,11 +28,15 @@ class Lock(NamedTuple):
     written: bool
 
 
-def lock(paths: Sequence[str], rubric: str | None = None, *, update: bool = False) -> list[Lock]:
+def lock(
+    paths: Sequence[str], rubric: str | None = None, *, workspace: str | None = None, update: bool = False
+) -> list[Lock]:
     """Nothing is written until every rubric has loaded."""
     if rubric is None:
-        return [_save(pins) for pins in _pin_workspaces(paths, update)]
-    pins = Pins.beside(rubric, None, "update" if update else "add")
+        return [_save(pins) for pins in _pin_workspaces(paths or [workspace or "."], update)]
+    if workspace is not None and not os.path.isdir(workspace):
+        raise RubricError(f"the workspace {workspace} is not a folder", "Check the path.")
+    pins = Pins.beside(rubric, Path(os.path.realpath(workspace or ".")), "update" if update else "add")
     load(rubric, pins=pins)
     return [_save(pins)]
 

@@ -11,13 +11,14 @@ from rubric_engine.loading.sources import LocalFile, Source, is_builtin
 from rubric_engine.model import Origin
 from rubric_engine.support.bounded_yaml import DataPath, Parsed, libyaml_events, parse_yaml, ruamel_events
 from rubric_engine.support.data_files import parse_json
-from rubric_engine.support.errors import Diagnostic, InputError, LimitError, RubricError
+from rubric_engine.support.errors import Diagnostic, InputError, LimitError, RubricError, suggest
 from rubric_engine.support.resources import load_schema
 from rubric_engine.support.schemas import Schema, Violation
 from rubric_engine.support.wording import kind_of
 
 VERSION = 1
 _TRANSLATED = ("evaluators.json", "workspace.json")
+_DEFINING = ("extends", "criteria", "vars", "benchmarks", "overrides")
 
 
 class Problems:
@@ -118,8 +119,9 @@ def read_layer(source: Source, problems: Problems) -> Layer | None:
         parsed = parse_json(text) if is_json else parse_yaml(text, libyaml_events if layer.trusted else ruamel_events)
     except InputError as error:
         what = "too large" if isinstance(error, LimitError) else f"not valid {'JSON' if is_json else 'YAML'}"
+        hint = _pasting_hint(layer.lines, error.line or 1) or error.hint
         problems.errors.append(
-            layer.diagnostic(f"the rubric is {what}: {error.message}", error.hint, error.line, error.column)
+            layer.diagnostic(f"the rubric is {what}: {error.message}", hint, error.line, error.column)
         )
         return None
     for path, span in parsed.duplicates:
@@ -130,6 +132,16 @@ def read_layer(source: Source, problems: Problems) -> Layer | None:
         parsed, layer.translated = translate(parsed, source.path), True
     layer.parsed = parsed
     return layer if layer.trusted or check_layer(layer, problems) else None
+
+
+def _pasting_hint(lines: list[str], line: int) -> str | None:
+    """What copying from a web page leaves behind, at or just before a syntax error."""
+    for number, text in list(enumerate(lines[:line], 1))[:-4:-1]:
+        if text.startswith("```"):
+            return f"Remove the Markdown code fence on line {number}, and its partner."
+        if re.search(r"^ *\xa0|[:-]\xa0", text):
+            return f"Line {number} has a no-break space. Type an ordinary space in its place."
+    return None
 
 
 def check_layer(layer: Layer, problems: Problems) -> bool:
@@ -169,13 +181,20 @@ def _is_id(violation: Violation) -> bool:
     return violation.path[-1:] == ("id",) and bool(re.match("`id` cannot be", violation.message))
 
 
+def _stands_for_what_others_need(key: str, layer: Layer) -> bool:
+    """Whether a bad top-level key is, or was meant to be, one that defines what other entries refer to."""
+    lost = [name for name in _DEFINING if name == key or name not in layer.data]
+    return suggest(key, lost, list_up_to=0) is not None
+
+
 def _take_out(layer: Layer, path: DataPath) -> None:
     """Drop a criterion's bad key, any other list's bad item, or a bad top-level key."""
     is_listed = len(path) > 1 and isinstance(path[1], int)
     in_criterion = path[0] == "criteria" and is_listed and len(path) > 2 and path[2] != "id"
     *holder_path, key = path[: 3 if in_criterion else 2 if is_listed else 1]
     holder = Spot(layer, tuple(holder_path)).value()
-    layer.damaged.add(tuple(holder_path))
+    if holder_path or _stands_for_what_others_need(str(key), layer):
+        layer.damaged.add(tuple(holder_path))
     if isinstance(holder, dict):
         holder.pop(key, None)
     elif isinstance(holder, list) and isinstance(key, int):

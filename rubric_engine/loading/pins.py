@@ -90,7 +90,9 @@ class Pins:
         """What writes this lock, from the current folder."""
         folder, cwd = self.file.parent, os.getcwd()
         if self._rubric:
-            return shlex.join(["rubric", "lock", "--rubric", self._rubric])
+            is_implied = os.fspath(folder) == cwd or os.path.isfile(self._rubric)
+            place = [] if is_implied else ["--workspace", display(folder)]
+            return shlex.join(["rubric", "lock", "--rubric", self._rubric, *place])
         is_near = is_within(folder, cwd) or is_within(cwd, folder)
         return shlex.join(["rubric", "lock", *[display(folder)] * (not is_near)])
 

@@ -52,6 +52,9 @@ def compile_rubric(merged: Merged, root: Layer, problems: Problems) -> Rubric:
     """Whatever is wrong goes into `problems`, and then the result must not be run."""
     top, settings = Spot(root, ()), merged.settings
     if not merged.complete:  # With a parent unread, every use of what it defines would be reported too.
+        for name, entry in merged.criteria.items():
+            if not set(merged.inputs(name)) - {("threshold",), ("style",)}:
+                compile_criterion(entry, settings.data, problems)
         problems.raise_any()
     if len(merged.criteria) > limits.CRITERIA:
         message = f"the rubric has {len(merged.criteria):,} criteria, over the limit of {limits.CRITERIA:,}"

@@ -171,7 +171,9 @@ def test_each_workspace_has_its_own_baseline_from_any_folder(indebted, monkeypat
 
 
 def test_a_skill_that_is_its_own_workspace_does_not_trip_on_its_baseline(repo):
-    write(repo, {"rubric.yaml": RUBRIC.replace("TODO", "'T[O]DO'"), "SKILL.md": skill("TODO\nStir.\n")})
+    write(
+        repo, {"../policy.yaml": RUBRIC, "rubric.yaml": "extends: ../policy.yaml", "SKILL.md": skill("TODO\nStir.\n")}
+    )
     baseline()
     assert counted(".") == []
 

@@ -175,6 +175,16 @@ def test_a_source_on_the_command_line_is_pinned_beside_the_others(pinned, repo, 
     assert (verdicts("--rubric", other), verdicts()) == ({"long": "ship"}, {"long": "blocked"})
 
 
+def test_the_command_that_an_error_gives_is_the_one_that_helps(repo, policy, tmp_path):
+    source = publish(policy, {"rubric.yaml": POLICY})
+    write(tmp_path / "far", {"rubric.yaml": f"extends: {source}", "team/.git": "", **licensed("team/a", 1)})
+    write(tmp_path / "far", licensed("b", 1))
+    for arguments in (["../far/b"], ["--workspace", "../far/team", "--rubric", source]):
+        command = refuses("check", *arguments).split("`")[1]
+        succeeds(*shlex.split(command)[1:])
+        succeeds("check", *arguments)
+
+
 def test_a_nested_workspace_takes_the_pin_of_the_one_around_it(pinned, repo, policy):
     publish(policy, {"rubric.yaml": POLICY.replace("max: 5", "max: 50")})
     write(repo, {"team/rubric.yaml": f"extends: {pinned}\n", "long/samples/rubric.yaml": "not: [a rubric"})

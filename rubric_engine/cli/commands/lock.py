@@ -12,8 +12,9 @@ from rubric_engine.support.wording import printable
 @click.command("lock")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @options.rubric
+@click.option("--workspace", metavar="DIR", help="The folder whose lock pins --rubric. Default: the current one.")
 @click.option("--update", is_flag=True, help="Move each pin to what its ref names now, and drop unused pins.")
-def command(paths: tuple[str, ...], rubric: str | None, update: bool) -> None:
+def command(paths: tuple[str, ...], rubric: str | None, workspace: str | None, update: bool) -> None:
     """Pin every git source to a commit, in rubric.lock.
 
     It covers the workspaces above and under PATH, by default the current folder, and fills the cache, so that
@@ -21,7 +22,7 @@ def command(paths: tuple[str, ...], rubric: str | None, update: bool) -> None:
     """
     if rubric and paths:
         raise click.UsageError("Give PATH or --rubric, not both.")
-    locks = [one for one in lock(paths or ["."], rubric, update=update) if one.pins or one.written]
+    locks = [one for one in lock(paths, rubric, workspace=workspace, update=update) if one.pins or one.written]
     for file, pins, written in locks:
         for pin in pins:
             echo(printable(_describe(pin)))
