@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from rubric_engine.api.plan import Job, Plan
 from rubric_engine.api.scoring import score, score_all
 from rubric_engine.facts import Catalog, Facts
-from rubric_engine.facts.catalog import Opened
 from rubric_engine.model import Scorecard, SkillEntry, Unscored
 from rubric_engine.support.errors import RubricError
 
@@ -48,8 +47,8 @@ def catalog_of(jobs: Iterable[Job]) -> Catalog:
     for target in (job.target for job in jobs if job.target.kind == "skill"):
         facts = Facts(target)
         with suppress(Unscored):
-            characters += len(facts.body.source.text) + _OVERHEAD
-            if characters <= _KEPT_CHARACTERS:
-                opened[target] = Opened(facts.tree, facts.body)
+            characters += len(facts.body.source.text)
             entries.append(SkillEntry(target.path, facts.name, facts.description))
+        if (characters := characters + _OVERHEAD) <= _KEPT_CHARACTERS:
+            opened[target] = facts.hand_on()
     return Catalog(entries, opened)

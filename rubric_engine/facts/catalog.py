@@ -11,10 +11,10 @@ T = TypeVar("T")
 
 
 class Opened(NamedTuple):
-    """A skill whose main document has been read."""
+    """What has been read of a skill."""
 
     tree: Tree
-    document: Document
+    documents: dict[str, Document]
 
 
 class Catalog:

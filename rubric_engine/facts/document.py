@@ -12,7 +12,7 @@ from rubric_engine.model.vocabulary import Record
 from rubric_engine.support.text import Text
 
 # Han and kana are written without spaces, so each character counts as a word.
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"  # Slow to compile, so that waits until it is used.
 _BYTES_PER_TOKEN = 4
 
 
@@ -62,7 +62,7 @@ class Document(Record):
 
     @cached_property
     def word_count(self) -> int:
-        spaced, unspaced = _UNSPACED.subn(" ", self.text)
+        spaced, unspaced = re.subn(_UNSPACED, " ", self.text)
         return len(spaced.split()) + unspaced
 
     @cached_property

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from rubric_engine.facts.catalog import Catalog
+from rubric_engine.facts.catalog import Catalog, Opened
 from rubric_engine.facts.document import Document
 from rubric_engine.facts.tree import File, Tree
 from rubric_engine.model import Criterion, Rubric, Settings, Target, Unscored, Usage
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 DEFAULT_VIDEO = "render/final.mp4"
+_NEAR_TOP, _TOP_CHARACTERS = 30, 4000  # Most findings are in the frontmatter, and need not split the whole file.
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Facts:
         self.usage: Usage | None = None
         opened = self.catalog.opened.pop(scored, None)
         self.tree = opened.tree if opened else Tree(scored)
-        self._documents: dict[str, Document] = {opened.document.file: opened.document} if opened else {}
+        self._documents: dict[str, Document] = opened.documents if opened else {}
         self._data: dict[str, Parsed] = {}
         self._lines: dict[str, list[str]] = {}
         self._places: dict[int, tuple[str, Parsed, DataPath]] = {}
@@ -102,6 +103,10 @@ class Facts:
     @cached_property
     def description(self) -> str:
         return self.body.field_text("description")
+
+    def hand_on(self) -> Opened:
+        """What has been read so far, for other facts of the same target to start from."""
+        return Opened(self.tree, self._documents)
 
     def files(self, glob: str) -> list[File]:
         return self.tree.files(glob)
@@ -174,6 +179,10 @@ class Facts:
         return posixpath.normpath(file), span.line if span and span is not parsed.spans.get(()) else 1
 
     def line_text(self, file: str, line: int) -> str | None:
+        if 0 < line <= _NEAR_TOP and (document := self._documents.get(file)):
+            top = document.source.text[:_TOP_CHARACTERS].split("\n", line)
+            if len(top) > line:
+                return top[line - 1]
         if file not in self._lines:
             document = self._documents.get(file)
             try:

@@ -21,7 +21,6 @@ class Places:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._tree = facts.tree
-        self._siblings_by_top: dict[str, list[tuple[str, str]]] = {}
 
     def has(self, path: str) -> bool:
         entry = self._tree.entry(path)
@@ -45,8 +44,8 @@ class Places:
         """The part of the path that is a symbolic link to something outside the skill."""
         prefix = ""
         for segment in path.split("/"):
-            prefix = f"{prefix}/{segment}" if prefix else segment
-            entry = self._tree.entry(prefix)
+            folder, prefix = prefix or ".", f"{prefix}/{segment}" if prefix else segment
+            entry = self._tree.listing(folder).get(segment) or self._tree.entry(prefix)
             if entry is None:
                 break
             is_link = entry.is_symlink() and prefix != self._facts.main_file and os.path.exists(entry.path)
@@ -56,7 +55,10 @@ class Places:
 
     @cached_property
     def folder(self) -> str:
-        return os.path.realpath(self._tree.folder)
+        parent, name = os.path.split(self._tree.folder)
+        if os.path.islink(self._tree.folder):
+            return os.path.realpath(self._tree.folder)
+        return os.path.join(self._facts.catalog.index(_real_folder, parent), name)
 
     @cached_property
     def is_linked(self) -> bool:
@@ -110,22 +112,14 @@ class Places:
                     return absolute
         return None
 
-    @cached_property
-    def _siblings(self) -> dict[str, str]:
-        """The folders beside the skill's, by name."""
-        found: dict[str, str] = {}
-        for home in self.homes:
-            parent = os.path.dirname(home)
-            found |= {name: f"{parent}/{name}" for name in sorted(_names(parent))}
-        return {name: folder for name, folder in found.items() if folder not in self.homes}
-
     def siblings_with(self, path: str) -> dict[str, str]:
         """Where the path is in each skill beside this one, by that skill's name."""
         top = path.partition("/")[0]
-        if top not in self._siblings_by_top:
-            siblings = islice(self._siblings.items(), _MOST_SIBLINGS)
-            self._siblings_by_top[top] = [(name, at) for name, at in siblings if os.access(f"{at}/{top}", os.F_OK)]
-        return {name: place for name, at in self._siblings_by_top[top] if (place := self.find(path, [at]))}
+        siblings: dict[str, str] = {}
+        for home in self.homes:
+            siblings |= self._facts.catalog.index(_children_with, os.path.dirname(home), top)
+        others = ((name, at) for name, at in siblings.items() if at not in self.homes)
+        return {name: place for name, at in others if (place := self.find(path, [at]))}
 
     def shown(self, absolute: str) -> str:
         """A place as the skill would write it."""
@@ -181,6 +175,16 @@ class Places:
             path = path[3:]
         found = self.find(path, (*self.homes, *self.above)) if path != ".." else None
         return found and self.shown(found)
+
+
+def _real_folder(_skills: object, folder: str) -> str:
+    return os.path.realpath(folder)
+
+
+def _children_with(_skills: object, parent: str, entry: str) -> dict[str, str]:
+    """The folders in a folder that hold an entry, by name. The skills in that folder share the answer."""
+    names = sorted(_names(parent))[:_MOST_SIBLINGS]
+    return {name: f"{parent}/{name}" for name in names if os.access(f"{parent}/{name}/{entry}", os.F_OK)}
 
 
 def _names(folder: str) -> list[str]:

@@ -17,9 +17,8 @@ STOP_WORDS_OPTION = {
 }
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no spaces between words, or particles joined to them.
-_UNSPACED = re.compile(
-    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]+)"
-)
+# It is slow to compile, so that waits for a word that is not ASCII.
+_UNSPACED = "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]+)"
 _HIRAGANA = re.compile("[\u3040-\u309f]+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -56,14 +55,17 @@ class Vocabulary(dict[bytes, tuple[str, ...]]):
 
 
 def _counts_alone(character: str) -> bool:
-    return character.isdigit() or _UNSPACED.match(character) is not None
+    return character.isdigit() or (not character.isascii() and re.match(_UNSPACED, character) is not None)
 
 
 def _pieces(text: str) -> Iterator[str]:
     """Words in lower case and without accents. Where a script has no spaces, each pair of characters is a word."""
+    if text.isascii():
+        yield from text.encode().lower().translate(_PUNCTUATION).decode().split()
+        return
     bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
     for word in _NOT_ALPHANUMERIC.sub(_space_unless_mark, bare).split():
-        for position, run in enumerate(_UNSPACED.split(word)):
+        for position, run in enumerate(re.split(_UNSPACED, word)):
             if position % 2:
                 for part in _HIRAGANA.sub(" ", run).split() or [run]:  # Between other letters, hiragana is grammar.
                     yield from map("".join, pairwise(part)) if len(part) > 1 else [part]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rubric_engine.validators.skill.phrases import UNSPACED
+from rubric_engine.validators.skill.phrases import count_unspaced
 
 
 def _words(text: str) -> frozenset[str]:
@@ -51,9 +51,11 @@ def is_english(words: Sequence[str]) -> bool:
 
 def length_in_letters(text: str) -> int:
     """The length, where a sign that stands for a syllable or a word counts as several letters."""
-    return len(text) if text.isascii() else len(text) + (_LETTERS_PER_SIGN - 1) * len(UNSPACED.findall(text))
+    return len(text) + (_LETTERS_PER_SIGN - 1) * count_unspaced(text)
 
 
 def count_words(words: set[str]) -> int:
     """How many words these are, where one run of unspaced script holds several."""
-    return sum(1 if word.isascii() else max(1, len(UNSPACED.findall(word)) // _SIGNS_PER_WORD) for word in words)
+    if "".join(words).isascii():
+        return len(words)
+    return sum(max(1, count_unspaced(word) // _SIGNS_PER_WORD) for word in words)
