@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from rubric_engine.model import VERDICTS, CriterionResult, Finding, Report, Scorecard
 from rubric_engine.reporters._findings import excuse, place
@@ -94,8 +95,12 @@ class _Page:
             pair for pair in findings_of(card) if self._shows_info or pair[1].severity != "info" or pair[1].suppressed
         ]
         shown, more = abridged(pairs, verbose=self._verbose)
-        for result, finding in shown:
-            yield from self._finding(card, result, finding)
+        for (_, fix), alike in groupby(
+            shown, lambda pair: (pair[0].id, None if pair[1].suppressed else pair[1].fix_hint)
+        ):
+            for result, finding in alike:
+                yield from self._finding(card, result, finding)
+            yield from _fix(fix)
         yield from (self._paint(f"  {phrase}", "faint") for phrase in more)
         for gap in not_run(card):
             where = f" ({place(card, gap.cause)})" if gap.cause and gap.cause.line and not gap.blamed else ""
@@ -121,7 +126,6 @@ class _Page:
         for text in (finding.excerpt or "").strip("\n").split("\n")[-_EXCERPT_LINES:]:
             if text.strip() not in ("", "---"):
                 yield self._paint(f"      {finding.line or ''} | {_around(text, finding.message)}", "faint")
-        yield from _fix(finding.fix_hint)
 
     def _line(self, card: Scorecard, result: CriterionResult, finding: Finding) -> str:
         severity = self._paint(*(("suppressed", "faint") if finding.suppressed else (finding.severity,) * 2))

@@ -22,7 +22,7 @@ def globs(description: str) -> dict[str, Any]:
     return {"type": ["string", "array"], "items": glob, "minItems": 1, "description": description}
 
 
-EXCLUDE = globs("Globs of files to leave out.")
+EXCLUDE = globs("Globs of files or folders to leave out.")
 PATTERN_OPTIONS = {
     "pattern": {
         "type": "string",
@@ -30,7 +30,7 @@ PATTERN_OPTIONS = {
         "minLength": 1,
         "description": "A Python regular expression. `^` and `$` match at each line.",
     },
-    "files": globs("Globs of the files to search. The default is the main document, or every file if there is none."),
+    "files": globs("Globs of the files or folders to search. The default is the main document, else every file."),
     "exclude": EXCLUDE,
     "ignore_case": {"type": "boolean", "default": False, "description": "Whether letter case is ignored."},
 }

@@ -15,7 +15,8 @@ from rubric_engine.validators.searching import PATTERN_OPTIONS, pattern_of, text
 def forbid_pattern(facts: Facts, options: Options) -> Iterator[Problem]:
     """No file may match the pattern. Each line that does is a finding.
 
-    Binary files and links to nothing are passed over. The message never repeats what matched, which may be a secret.
+    Binary files and links to nothing are passed over. The message never repeats what matched, which may be a secret,
+    but the reports for people show the line.
     """
     pattern = pattern_of(options)
     message = f"this matches the forbidden pattern `{shorten(pattern.source, 60)}`"
