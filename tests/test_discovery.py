@@ -143,6 +143,12 @@ class TestWhichSkills:
         skills(repo, "s/a", "s/b", "t", "unasked")
         assert found("t/SKILL.md", "s/b/", "s", "./s/../s/a", repo / "t") == ["s/a", "s/b", "t"]
 
+    def test_many_paths_ask_git_once(self, repo, monkeypatch):
+        write(skills(repo, "a", "b", "a/out", "b/out"), {".gitignore": "out/\n"})
+        asked = []
+        monkeypatch.setattr("rubric_engine.discovery.ignores._tracked", lambda root: asked.append(root) or set())
+        assert (found("a", "b"), asked) == (["a", "b"], [str(repo)])
+
     def test_paths_are_from_the_current_folder(self, repo, monkeypatch):
         monkeypatch.chdir(skills(repo, "a", "b") / "a")
         assert found() == found("SKILL.md") == ["."]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rubric_engine.api.workspaces import Workspaces
+from rubric_engine.discovery.ignores import Ignores
 from rubric_engine.discovery.survey import Found, Survey, identify, once_each
 from rubric_engine.discovery.workspaces import rubric_file
 from rubric_engine.model import Criterion, Rubric, Settings, Target
@@ -111,6 +112,7 @@ class _Planner:
         self._is_given = rubric is not None
         self._home = Path(os.path.realpath(workspace or self._workspaces.cwd))
         self._settings = settings
+        self._ignores: dict[Path, Ignores] = {}
         self._baselines: dict[Path, Baseline] = {}
 
     def candidates(self, root: str) -> Iterator[Found]:
@@ -118,7 +120,10 @@ class _Planner:
         itself = identify(root)
         if itself is None:
             return
-        survey = Survey(root).walk() if os.path.isdir(root) else Survey(root, [itself] * (itself.kind == "skill"))
+        if os.path.isdir(root):
+            survey = Survey(root, known_ignores=self._ignores).walk()
+        else:
+            survey = Survey(root, [itself] * (itself.kind == "skill"))
         yield from survey.skills
         if self._chosen:
             yield from self._named_under(self._chosen, itself.location, exactly=not os.path.isdir(root))

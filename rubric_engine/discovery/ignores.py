@@ -20,11 +20,16 @@ class Ignores:
     tracked: dict[str, set[str]] = field(default_factory=dict)
 
     @classmethod
-    def above(cls, folder: str) -> "Ignores":
-        """The rules from above a folder that the user pointed at. If they ignore that folder, they do not count."""
+    def above(cls, folder: str, known: dict[Path, "Ignores"]) -> "Ignores":
+        """The rules from above a folder that the user pointed at. If they ignore that folder, they do not count.
+
+        `known` keeps each parent's rules, so that a run with many paths reads them, and asks git, once.
+        """
         ignores = cls()
         for parent in reversed(list(up_to_repository(Path(folder)))[1:]):
-            ignores = ignores.entering(str(parent), is_root=os.path.lexists(parent / ".git"), has_file=True)
+            if parent not in known:
+                known[parent] = ignores.entering(str(parent), is_root=os.path.lexists(parent / ".git"), has_file=True)
+            ignores = known[parent]
         return replace(ignores, specs=()) if ignores._matches(folder, is_folder=True) else ignores
 
     def entering(self, folder: str, *, is_root: bool, has_file: bool) -> "Ignores":

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from rubric_engine.discovery.ignores import Ignores
@@ -55,11 +56,13 @@ class Survey:
     """The folders that hold a file with a rubric's name."""
     places: list[str] | None = None
     """Give it a list to have every folder and Markdown file recorded."""
+    known_ignores: dict[Path, Ignores] = field(default_factory=dict)
+    """The surveys of one run can share this."""
 
     def walk(self) -> "Survey":
         real_root = os.path.realpath(self.root)
         seen: set[str] = set()
-        links = self._walk(self.root, real_root, Ignores.above(self.root), seen)
+        links = self._walk(self.root, real_root, Ignores.above(self.root, self.known_ignores), seen)
         while links:  # Links come last, so that whatever is under the root is found at its real location.
             link = links.pop(0)
             real = os.path.realpath(link)
