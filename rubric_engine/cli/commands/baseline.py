@@ -13,6 +13,8 @@ from rubric_engine.cli.output import echo
 from rubric_engine.support.paths import display
 from rubric_engine.support.wording import listed, plural, printable
 
+_NAMED = 5
+
 
 @click.command("baseline")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
@@ -66,4 +68,5 @@ def _describe(revision: Revision, prune: bool) -> Iterator[str]:
 
 
 def _counted(counts: Counter[str], noun: str) -> str:
-    return ", ".join(f"{name} ({plural(count, noun)})" for name, count in counts.most_common())
+    named = [f"{name} ({plural(count, noun)})" for name, count in counts.most_common(_NAMED)]
+    return listed(named + [f"{len(counts) - _NAMED:,} more"] * (len(counts) > _NAMED))
