@@ -99,7 +99,7 @@ class ExpressionCheck:
             file=file,
             line=line,
             severity=breach.severity if breach else None,
-            key=identity if excess is not None or identity else message,
+            key=identity if excess is not None or identity else explanation.sentence(with_constants=False),
             excess=excess,
         )
 

@@ -54,9 +54,11 @@ class Explanation:
         self._tests: list[ast.expr] = []
         self._causes = list(self._causes_of(tree))
 
-    def sentence(self) -> str:
-        """`len(description) was 1311`."""
+    def sentence(self, *, with_constants: bool = True) -> str:
+        """`len(description) was 1311`. Without the constants, it stays the same when a rubric changes them."""
         brief = [node for node in self._causes if not _is_long(self._trace[node])]
+        if not with_constants:
+            brief = [node for node in brief if not _is_constant(node)]
         parts = dict.fromkeys(f"{shorten(ast.unparse(node), 100)} was {quoted(self._trace[node])}" for node in brief)
         return "; ".join(list(parts)[:_MOST_CAUSES]) or f"{shorten(ast.unparse(self._tree), 100)} was false"
 
@@ -201,6 +203,10 @@ def _offset(part: object, whole: object) -> int | None:
 
 def _is_literal(node: ast.expr) -> bool:
     return not any(isinstance(part, ast.Name) for part in ast.walk(node))
+
+
+def _is_constant(node: ast.expr) -> bool:
+    return any(isinstance(part, ast.Name) and part.id in ("vars", "threshold") for part in ast.walk(node))
 
 
 def _is_long(value: object) -> bool:

@@ -107,6 +107,16 @@ def test_a_measure_may_improve_but_not_get_worse(repo, accepted, now, counts):
     assert bool(counted("a")) == counts
 
 
+def test_a_finding_stays_accepted_when_the_rubric_changes_a_list_that_it_quotes(repo):
+    text = "vars: {owners: [data]}\ncriteria: [{id: owner, expression: frontmatter.owner in vars.owners}]"
+    write(repo, {"rubric.yaml": text, "a/SKILL.md": skill(extra="owner: sales\n")})
+    baseline()
+    write(repo, {"rubric.yaml": text.replace("[data]", "[data, web]")})
+    assert not counted("a")
+    write(repo, {"a/SKILL.md": skill(extra="owner: legal\n")})
+    assert counted("a")
+
+
 def test_stale_entries_are_reported_and_pruning_accepts_nothing(indebted):
     write(indebted, {"a/SKILL.md": skill("Stir.\n" * 9), "c/SKILL.md": skill("TODO\n")})
     shutil.rmtree(indebted / "b")
