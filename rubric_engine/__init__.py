@@ -1,24 +1,29 @@
 """A quality gate for Agent Skills and other project folders. Only what this module exports is public."""
 
-from rubric_engine.api import evaluate, evaluate_all, load_rubric
-from rubric_engine.facts import Facts
-from rubric_engine.model import (
-    CriterionResult,
-    Finding,
-    Overall,
-    Problem,
-    Rubric,
-    RubricRef,
-    Scorecard,
-    Selection,
-    Suppression,
-    Unscored,
-    Usage,
-)
-from rubric_engine.model.serial import scorecard_to_json
-from rubric_engine.support.errors import Diagnostic, RubricError
+import importlib
+from typing import TYPE_CHECKING
+
 from rubric_engine.support.version import __version__
-from rubric_engine.validators import validator
+
+if TYPE_CHECKING:
+    from rubric_engine.api import evaluate, evaluate_all, load_rubric
+    from rubric_engine.facts import Facts
+    from rubric_engine.model import (
+        CriterionResult,
+        Finding,
+        Overall,
+        Problem,
+        Rubric,
+        RubricRef,
+        Scorecard,
+        Selection,
+        Suppression,
+        Unscored,
+        Usage,
+    )
+    from rubric_engine.model.serial import scorecard_to_json
+    from rubric_engine.support.errors import Diagnostic, RubricError
+    from rubric_engine.validators import validator
 
 __all__ = [
     "CriterionResult",
@@ -42,3 +47,18 @@ __all__ = [
     "scorecard_to_json",
     "validator",
 ]
+
+_HOMES = ("model", "model.serial", "support.errors", "facts", "validators", "api")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Names are imported when first used, so that the `rubric` command loads only what it needs."""
+        for home in _HOMES if name in __all__ else ():
+            if found := getattr(importlib.import_module(f"{__name__}.{home}"), name, None):
+                globals()[name] = found
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -65,8 +65,7 @@ class Condition(Protocol):
     def holds(self, subject: Subject) -> bool: ...
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(NamedTuple):
     """A few files, and the verdict that a criterion must give them."""
 
     name: str
@@ -101,8 +100,7 @@ class Criterion:
     """Where each value of `definition` was set."""
 
 
-@dataclass(frozen=True)
-class Waiver:
+class Waiver(NamedTuple):
     """Hides one criterion's findings under some paths, until a date."""
 
     criterion: str
@@ -114,8 +112,7 @@ class Waiver:
     """What `paths` are relative to, when that is an enclosing workspace and not the rubric's own."""
 
 
-@dataclass(frozen=True)
-class Override:
+class Override(NamedTuple):
     """Marks the targets that some criteria are changed for."""
 
     paths: tuple[str, ...]

@@ -34,9 +34,9 @@ def overlap(facts: Facts, options: Options) -> Iterator[Problem]:
     Descriptions are compared as sets of keywords. Two made from one template are told apart if each has a word of its
     own name that the other lacks, as `django-testing` and `rails-testing` would.
     """
-    index = facts.catalog.index(Index, options["stop_words"])
     if len(facts.catalog.skills) < 2:
         raise Unscored("not-applicable", "there is no other skill in the run")
+    index = facts.catalog.index(Index, options["stop_words"])
     name, terms = facts.name, index.terms(facts.description)
     twins = [
         (-near.similarity, other, path)

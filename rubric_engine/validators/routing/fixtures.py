@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +24,7 @@ class Prompt(NamedTuple):
     line: int | None
 
 
-@dataclass(frozen=True)
-class Fixture:
+class Fixture(NamedTuple):
     """One file. `file` is relative to the skill, and `skill` is the name that the file gives, if any."""
 
     file: str
@@ -53,7 +52,7 @@ def _from_above(facts: Facts) -> Iterator[Fixture]:
     for above in facts.catalog.index(_folders_with_tests, parent, tops):
         if shared := facts.catalog.index(_by_skill, above, scored.repository):
             for fixture in shared.get(_name_of(facts), ()):
-                yield replace(fixture, file=relative(os.path.join(above, fixture.file), folder))
+                yield fixture._replace(file=relative(os.path.join(above, fixture.file), folder))
 
 
 def _package_root(parent: str) -> Path | None:
