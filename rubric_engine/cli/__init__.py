@@ -1,10 +1,12 @@
 """The `rubric` command: flags in, text out. Errors are handled here, once."""
 
+import contextlib
 import importlib
 import os
 import signal
 import sys
-from typing import NoReturn
+from collections.abc import Iterator
+from typing import Any, NoReturn
 
 import click
 
@@ -12,7 +14,14 @@ from rubric_engine.cli.output import echo
 from rubric_engine.support.errors import RubricError, suggest
 from rubric_engine.support.version import __version__
 
-_COULD_NOT_RUN, _INTERRUPTED, _TERMINATED, _PIPE_CLOSED = 2, 130, 143, 141
+_COULD_NOT_RUN, _SIGNALLED, _INTERRUPTED, _PIPE_CLOSED = 2, 128, 130, 141
+
+
+class _Stop(KeyboardInterrupt):
+    """Ends the run as Ctrl-C does, cleaning up. `SystemExit` would be taken for a check that crashed."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
 
 
 class _Commands(click.Group):
@@ -29,12 +38,22 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"{__name__}.commands.{module}").command
         return command
 
+    def make_context(self, *arguments: Any, **options: Any) -> click.Context:
+        with _stopping_at_a_closed_pipe():
+            return super().make_context(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> object:
-        try:
+        with _stopping_at_a_closed_pipe():
             return super().invoke(ctx)
-        except BrokenPipeError:  # click would make this status 1, which means blocked.
-            _discard_output()
-            sys.exit(_PIPE_CLOSED)
+
+
+@contextlib.contextmanager
+def _stopping_at_a_closed_pipe() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # click would make this status 1, which means blocked.
+        _discard(1, 2)
+        sys.exit(_PIPE_CLOSED)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
@@ -47,34 +66,60 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))  # So that drafts and workers are cleaned up.
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # The caller closed it.
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), _stop)
+    try:
+        sys.exit(_run())
+    except (click.Abort, KeyboardInterrupt) as error:
+        cause = error.__cause__ or error
+        status = cause.status if isinstance(cause, _Stop) else _INTERRUPTED
+    except OSError:  # Not even the error could be written.
+        if os.environ.get("RUBRIC_DEBUG"):
+            raise
+        status = _COULD_NOT_RUN
+    _discard(1, 2)
+    sys.exit(status)
+
+
+def _stop(number: int, _frame: object) -> NoReturn:
+    raise _Stop(_SIGNALLED + number)
+
+
+def _run() -> int:
     try:
         status = cli.main(prog_name="rubric", standalone_mode=False)
     except click.ClickException as error:
         error.show()
-        status = error.exit_code
-    except (click.Abort, KeyboardInterrupt):
-        status = _INTERRUPTED
+        return error.exit_code
+    except click.Abort:
+        raise
     except RubricError as error:
         echo(str(error), err=True)
-        status = _COULD_NOT_RUN
+        return _COULD_NOT_RUN
     except Exception as error:
         if os.environ.get("RUBRIC_DEBUG"):
             raise
         echo(str(_unexpected(error)), err=True)
-        _discard_output()
-        status = _COULD_NOT_RUN
-    sys.exit(status if isinstance(status, int) else 0)
+        _discard(1)
+        return _COULD_NOT_RUN
+    return status if isinstance(status, int) else 0
 
 
 def _unexpected(error: Exception) -> RubricError:
     if isinstance(error, OSError) and error.strerror:
         where = f"{error.filename}: " if error.filename else ""
         return RubricError(f"{where}{error.strerror}", "Check the paths, their permissions and the free space.")
+    if isinstance(error, MemoryError):
+        return RubricError("the run ran out of memory", "Check fewer targets at once, or use fewer `--jobs`.")
     hint = "This is a bug in rubric-engine. Run it again with RUBRIC_DEBUG=1, and report what that prints."
     return RubricError(f"{type(error).__name__}: {error}", hint)
 
 
-def _discard_output() -> None:
-    """Python flushes stdout as it exits, which would fail again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+def _discard(*descriptors: int) -> None:
+    """Python flushes its streams as it exits, which would block or fail again."""
+    for descriptor in descriptors:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

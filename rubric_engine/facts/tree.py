@@ -1,5 +1,6 @@
 """A target's files: the one place that decides what may be read."""
 
+import errno
 import os
 import posixpath
 import re
@@ -15,10 +16,13 @@ from rubric_engine.support.errors import InputError, LimitError
 from rubric_engine.support.globs import compile_glob
 from rubric_engine.support.paths import is_within, relative
 from rubric_engine.support.text import Text, read_text
+from rubric_engine.support.wording import shorten
 
 # What this tool and git keep for themselves: a saved scorecard must not change the next one.
 _UNLISTED = re.compile(r"\.git|\.rubric|workspace-eval(\.v\d+)?\.json|workspace-eval-report(\.v\d+)?\.md")
 _CACHED_CHARACTERS = 64 * limits.MIB
+# A name that is not UTF-8 is read with surrogates from U+DC80 to U+DCFF. No name has the others.
+_IN_NO_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 class OutsideError(InputError):
@@ -41,7 +45,13 @@ class File(Record):
         try:
             return os.stat(self._tree.resolve(self.path))
         except (OSError, OutsideError):
+            pass
+        try:
             return os.lstat(os.path.join(self._tree.folder, self.path))
+        except OSError as error:
+            fix = "Check its permissions, and that nothing changes the target during the run."
+            message = f"{self.path} cannot be read: {error.strerror}"
+            raise Unscored("missing-input", message, fix=fix, file=self.path) from None
 
     @property
     def size(self) -> int:
@@ -70,6 +80,7 @@ class Tree:
         self._cached_characters = 0
         self._matches: dict[str, list[File]] = {}
         self._files: dict[str, File] = {}
+        self._walks: dict[tuple[str, int | None], list[str] | InputError] = {}
 
     @cached_property
     def roots(self) -> list[str]:
@@ -83,7 +94,7 @@ class Tree:
         leaves = clean == ".." or clean.startswith("../")
         if leaves and self._target.kind == "file" and self._target.workspace is not None:
             leaves = not is_within(os.path.normpath(os.path.join(self.folder, clean)), self._target.workspace)
-        if leaves or "\0" in clean or posixpath.isabs(clean) or os.path.splitdrive(clean)[0]:
+        if leaves or _IN_NO_NAME.search(clean) or posixpath.isabs(clean) or os.path.splitdrive(clean)[0]:
             raise OutsideError("is outside the target", "Use a path inside the target, relative to its folder.")
         if ".git" in clean.lower().split("/"):
             raise OutsideError("is inside .git, which is never read", "Use a file of the target itself.")
@@ -93,11 +104,12 @@ class Tree:
         """The absolute path to open. It raises `OutsideError` rather than follow a link out."""
         clean = self.normalise(path)
         absolute = os.path.join(self.folder, clean)
-        if "/" not in clean and not os.path.islink(absolute):
+        if not clean.isascii() and not os.path.lexists(absolute):
+            absolute = os.path.join(self.folder, self._as_saved(clean) or clean)
+        if ("/" not in clean and not os.path.islink(absolute)) or not os.path.exists(absolute):
             return absolute
         real = os.path.realpath(absolute)
-        inside = any(is_within(real, root) and ".git" not in relative(real, root).split("/") for root in self.roots)
-        if not inside and os.path.exists(real):
+        if not any(is_within(real, root) and ".git" not in relative(real, root).split("/") for root in self.roots):
             hint = "Replace the link with a copy of the file."
             raise OutsideError("is a link that leads out of the repository and the workspace, so it is not read", hint)
         return absolute
@@ -108,27 +120,38 @@ class Tree:
             try:
                 with os.scandir(self.folder if folder == "." else self.resolve(folder)) as entries:
                     self._listings[folder] = {entry.name: entry for entry in entries}
-            except PermissionError as error:
-                raise InputError(f"the folder {folder} cannot be read", "Check its permissions.") from error
-            except (OSError, OutsideError):
+            except (OutsideError, UnicodeEncodeError):
+                self._listings[folder] = {}
+            except OSError as error:
+                parent, name = posixpath.split(folder)
+                is_invented = error.errno == errno.ENAMETOOLONG and name not in self._listings.get(parent or ".", ())
+                if not is_invented and error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EINVAL):
+                    message = f"the folder {shorten(folder)} cannot be read: {error.strerror}"
+                    raise InputError(message, "Check its permissions, and the length of its path.") from error
                 self._listings[folder] = {}
         return self._listings[folder]
 
     def entry(self, path: str) -> os.DirEntry[str] | None:
         """The entry at a normalised path. Letter case counts on every system, and Unicode normal form does not."""
-        folder, found = ".", None
+        folder, name = posixpath.split(self._as_saved(path) or "..")
+        return None if name == ".." else self.listing(folder or ".")[name]
+
+    def _as_saved(self, path: str) -> str | None:
+        """The path in the normal forms that its names have on disk, if it is there."""
+        folder = "."
         for segment in path.split("/"):
             if segment != "..":
                 entries = self.listing(folder)
                 found = entries.get(segment)
                 if found is None and not segment.isascii():
-                    forms = (unicodedata.normalize(form, segment) for form in ("NFC", "NFD"))
+                    forms = [unicodedata.normalize(form, segment) for form in ("NFC", "NFD")]
+                    forms += [os.fsdecode(form.encode(errors="surrogatepass")) for form in forms]  # In any locale.
                     found = next((entries[name] for name in forms if name in entries), None)
                 if found is None:
                     return None
                 segment = found.name
             folder = segment if folder == "." else f"{folder}/{segment}"
-        return found
+        return folder
 
     def exists(self, path: str) -> bool:
         """Whether there is a file or a folder there. A link to nothing does not count."""
@@ -143,6 +166,7 @@ class Tree:
 
     def read(self, path: str) -> Text:
         """A file's text, read once. It raises the `InputError` that says why there is none."""
+        path = posixpath.normpath(path)
         found = self._texts.get(path)
         if found is None:
             try:
@@ -174,21 +198,32 @@ class Tree:
             except OutsideError as error:
                 raise Unscored("error", f"{glob} {error.message}", fix=error.hint) from None
             listed = not any(map(_UNLISTED.fullmatch, start.split("/"))) and self.exists(start)
-            paths = sorted(filter(pattern.matches, self._walk(start, pattern.depth))) if listed else []
+            paths = (
+                filter(pattern.matches, self._walked(self._as_saved(start) or start, pattern.depth)) if listed else []
+            )
             self._matches[glob] = [self._files.setdefault(path, File(self, path)) for path in paths]
         return self._matches[glob]
 
+    def _walked(self, start: str, depth: int | None) -> list[str]:
+        """Many globs share one walk, or its failure."""
+        if (start, depth) not in self._walks:
+            try:
+                self._walks[start, depth] = sorted(self._walk(start, depth))
+            except InputError as error:
+                self._walks[start, depth] = error
+        found = self._walks[start, depth]
+        if isinstance(found, InputError):
+            raise found.with_traceback(None)
+        return found
+
     def _walk(self, start: str, depth: int | None) -> Iterator[str]:
         """Every file under a folder. Each linked folder is entered once, and never one that holds the link."""
-        pending, entered, count = [start], set(), 0
+        pending, entered, counts = [start], set(), {"files": 0, "folders": 0}
         while pending:
             folder = pending.pop()
             for name, entry in sorted(self.listing(folder).items()):
                 if _UNLISTED.fullmatch(name):
                     continue
-                if (count := count + 1) > limits.TARGET_FILES:
-                    message = f"the target has over {limits.TARGET_FILES:,} files"
-                    raise LimitError(message, "Move generated files out of it, or start the glob with a folder.")
                 path = name if folder == "." else f"{folder}/{name}"
                 if entry.is_symlink() and os.path.isdir(entry.path):
                     real = os.path.realpath(entry.path)
@@ -198,6 +233,11 @@ class Tree:
                     is_folder = any(is_within(real, root) for root in self.roots)
                 else:
                     is_folder = entry.is_dir(follow_symlinks=False)
+                kind = "folders" if is_folder else "files"
+                counts[kind] += 1
+                if counts[kind] > limits.TARGET_FILES:
+                    message = f"the target has over {limits.TARGET_FILES:,} {kind}"
+                    raise LimitError(message, "Move generated files out of it, or start the glob with a folder.")
                 if not is_folder:
                     yield path
                 elif depth is None or path.count("/") + 1 < depth:

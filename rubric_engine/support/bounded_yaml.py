@@ -189,8 +189,7 @@ class _Builder:
         self._spans[path] = Span(*self._position(key), *self._position(event), plain, end)
         if kind == "AliasEvent":
             return self._alias(event, len(path))
-        if event.tag not in _KNOWN_TAGS:
-            raise self._error(f"`{event.tag.replace(_CORE_TAG, '!!')}` is read as a YAML tag", _QUOTE_IT, event)
+        self._check_tag(event)
         self._deepest = 0
         self._charge(event, 1, len(event.value) if end else 0, len(path) + (end is None))
         self._anchors.pop(event.anchor, None)
@@ -215,12 +214,9 @@ class _Builder:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         while (kind := type(event := next(self._events)).__name__) != "MappingEndEvent":
-            if kind != "ScalarEvent":
-                raise self._error("a key must be text, and `{` or `[` starts a collection here", _QUOTE_IT, event)
-            key = self._text(event)  # Keys stay text, as in JSON: `on` and `1` are names.
-            self._charge(event, 1, len(key), 0)
+            key = self._key(event, kind)
             value = self._node(next(self._events), (*path, key), event)
-            if key == "<<" and not event.style:
+            if key == "<<" and kind == "ScalarEvent" and not event.style:
                 for parent in value if isinstance(value, list) else [value]:
                     if not isinstance(parent, dict):
                         raise self._error("`<<` can only merge mappings", "Point it at a mapping's anchor.", event)
@@ -230,6 +226,25 @@ class _Builder:
                 self._duplicates.append(((*path, key), self._spans[(*path, key)]))
             own[key] = value
         return merged | own if merged else own
+
+    def _key(self, event: Any, kind: str) -> str:
+        """Keys stay text, as in JSON: `on` and `1` are names."""
+        if kind == "AliasEvent":
+            if not isinstance(key := self._alias(event, 0), str):
+                raise self._error(f"a key must be text, and `*{event.anchor}` is not", _QUOTE_IT, event)
+            return key
+        if kind != "ScalarEvent":
+            raise self._error("a key must be text, and `{` or `[` starts a collection here", _QUOTE_IT, event)
+        self._check_tag(event)
+        key = self._text(event)
+        self._charge(event, 1, len(key), 0)
+        if event.anchor:
+            self._anchors[event.anchor] = _Anchor(key, 1, len(key), 0)
+        return key
+
+    def _check_tag(self, event: Any) -> None:
+        if event.tag not in _KNOWN_TAGS:
+            raise self._error(f"`{event.tag.replace(_CORE_TAG, '!!')}` is read as a YAML tag", _QUOTE_IT, event)
 
     def _alias(self, event: Any, depth: int) -> Any:
         anchor = self._anchors.get(event.anchor)

@@ -11,14 +11,27 @@ from rubric_engine.support.errors import InputError, LimitError
 
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\],:\n]|[^\s{}\[\],:"]+')
 _TOML_KEY = re.compile(r"""\s*(?:(?P<table>\[\[?)(?P<name>[^\]]+)\]|(?P<key>[\w.\-"' ]+)=)""")
+_TOML_TEXT = re.compile(
+    r'''"""(?:[^"\\]++|\\.|"(?!""))*+"{0,5}|"(?:[^"\\\n]++|\\.)*+"?|'''
+    r"""'''(?:[^']++|'(?!''))*+'{0,5}|'[^'\n]*+'?|#[^\n]*+""",
+    re.DOTALL,
+)
 
 
 def parse_json(text: str, *, positions: bool = True) -> Parsed:
     """Parse JSON. Finding `positions` and repeated keys costs far more than parsing does."""
     if not text.strip():
         raise InputError("it is empty", "Write a JSON value in it.", 1)
+    has_repeats = False
+
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        nonlocal has_repeats
+        built = dict(pairs)
+        has_repeats |= len(built) < len(pairs)
+        return built
+
     try:
-        value = json.loads(text, parse_constant=_refuse_constant)
+        value = json.loads(text, parse_constant=_refuse_constant, object_pairs_hook=mapping if positions else None)
     except json.JSONDecodeError as error:
         hint = "JSON needs straight double quotes, and allows no comments or trailing commas."
         raise InputError(
@@ -29,14 +42,14 @@ def parse_json(text: str, *, positions: bool = True) -> Parsed:
     except ValueError:
         raise LimitError("it holds a number with too many digits", "Write that number as text.") from None
     _make_plain(value)
-    return _with_json_spans(value, text) if positions else Parsed(value)
+    return _with_json_spans(value, text, has_repeats) if positions else Parsed(value)
 
 
 def parse_toml(text: str) -> Parsed:
     """Parse TOML. Dates become ISO text, and only tables and top-of-line keys have a position."""
     import tomllib
 
-    if re.search(rf"^[ \t\[]*+(?:[\w\"' -]++\.){{{limits.DATA_DEPTH}}}", text, re.MULTILINE):
+    if re.search(rf"(?:\.[\w \t-]++){{{limits.DATA_DEPTH}}}", _TOML_TEXT.sub("_", text)):
         raise _too_deep()  # tomllib takes quadratic time and memory over a long dotted key.
     try:
         value = tomllib.loads(text)
@@ -86,10 +99,11 @@ def _make_plain(root: Any) -> None:
     raise _too_deep()
 
 
-def _with_json_spans(value: Any, text: str) -> Parsed:
+def _with_json_spans(value: Any, text: str, has_repeats: bool) -> Parsed:
     """Positions in text that is known to be valid JSON. Past the node limit, entries go without."""
     spans: dict[DataPath, Span] = {}
-    duplicates = []
+    duplicates: list[tuple[DataPath, Span]] = []
+    keys: list[set[str | int]] = []
     path: list[str | int] = []
     key_at: tuple[int, int] | None = None
     line, line_start, wants_key = 1, 0, False
@@ -99,6 +113,7 @@ def _with_json_spans(value: Any, text: str) -> Parsed:
             line, line_start = line + 1, match.end()
         elif token in ("}", "]"):
             path.pop()
+            keys.pop()
             wants_key = False
         elif token == ",":
             wants_key = isinstance(path[-1], str)
@@ -108,14 +123,19 @@ def _with_json_spans(value: Any, text: str) -> Parsed:
             path[-1], key_at, wants_key = json.loads(token), at, False
         elif token != ":":
             here, span = tuple(path), Span(*(key_at or at), *at)
-            if key_at and here in spans:
-                duplicates.append((here, span))
-            spans[here], key_at = span, None
+            if key_at:
+                if path[-1] in keys[-1]:
+                    duplicates.append((here, span))
+                keys[-1].add(path[-1])
+            if len(spans) <= limits.YAML_NODES:
+                spans[here] = span
+            elif duplicates or not has_repeats:
+                break
+            key_at = None
             if token in ("{", "["):
                 wants_key = token == "{"
                 path.append("" if wants_key else 0)
-            if len(spans) > limits.YAML_NODES:
-                break
+                keys.append(set())
     return Parsed(value, spans, tuple(duplicates))
 
 

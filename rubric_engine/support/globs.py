@@ -1,6 +1,8 @@
 """Anchored globs: `*` stays in one segment, `**` crosses them, braces expand, and dotfiles match."""
 
+import posixpath
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -12,11 +14,11 @@ _EXPANSIONS = 1000
 
 
 class Glob:
-    """Matches relative paths with forward slashes."""
+    """Matches relative paths with forward slashes. Letter case counts, and Unicode normal form does not."""
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self._text = re.sub(r"^(?:\./)+", "", source).rstrip("/") or "."
+        self._text = posixpath.normpath(unicodedata.normalize("NFC", source))
         segments = self._text.split("/")
         fixed = next((index for index, segment in enumerate(segments) if _MAGIC.search(segment)), len(segments))
         self.is_literal = fixed == len(segments)
@@ -27,6 +29,7 @@ class Glob:
         self._pattern = None if self.is_literal else _translate(self._text)
 
     def matches(self, path: str) -> bool:
+        path = unicodedata.normalize("NFC", path)
         return path == self._text if self._pattern is None else self._pattern.search(path) is not None
 
 

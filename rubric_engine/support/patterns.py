@@ -34,10 +34,10 @@ class Pattern:
             raise self._too_slow() from None
 
     def finditer(self, text: str) -> "Iterator[regex.Match[str]]":
-        deadline = time.process_time() + limits.PATTERN_SECONDS
+        deadline = time.thread_time() + limits.PATTERN_SECONDS
         try:
             for number, match in enumerate(self._compiled.finditer(text, timeout=limits.PATTERN_SECONDS), 1):
-                if number % 1000 == 0 and time.process_time() > deadline:
+                if number % 1000 == 0 and time.thread_time() > deadline:
                     raise TimeoutError
                 yield match
         except (TimeoutError, MemoryError):

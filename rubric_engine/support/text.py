@@ -57,6 +57,8 @@ def read_text(path: str | os.PathLike[str], limit: int = limits.TEXT_BYTES) -> T
             os.close(descriptor)
     except OSError as error:
         raise _explain(path, error) from None
+    except UnicodeEncodeError:
+        raise AbsentError("does not exist", "Create it.") from None  # No file can have that name in this locale.
     if status.st_size > limit:
         _encoding_of(data)  # A large binary file is reported as binary.
         raise LimitError(
@@ -95,7 +97,7 @@ def _encoding_of(data: bytes) -> tuple[str, int]:
     head = data[:_SNIFFED_BYTES]
     if b"\0" not in head:
         return "utf-8", 0
-    for encoding in ("utf-16-le", "utf-16-be"):  # Without a mark, only a start in ASCII gives UTF-16 away.
+    for encoding in ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):  # Only a start in ASCII gives these away.
         start = head[:8].decode(encoding, "replace")
         if start.isascii() and "".join(start.split()).isprintable() and "\0" not in head.decode(encoding, "ignore"):
             return encoding, 0
@@ -105,6 +107,8 @@ def _encoding_of(data: bytes) -> tuple[str, int]:
 def _explain(path: str | os.PathLike[str], error: OSError) -> InputError:
     if error.errno == errno.ELOOP:
         return AbsentError("is a link that leads back to itself", "Point the link at a file, or delete it.")
+    if error.errno == errno.ENXIO:
+        return NotTextError("is a socket or a device, not a file", "Replace it with a regular file.")
     if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG):
         return InputError(f"cannot be read: {error.strerror}", "Check its permissions.")
     if os.path.islink(path):

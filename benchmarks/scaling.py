@@ -1,0 +1,124 @@
+"""How CPU time and peak memory grow with the input, at 1, 10, 100 and 1,000 times the usual size.
+
+    python benchmarks/scaling.py [DIMENSION...]
+
+Each figure comes from a new process, which scores the same input once at the usual size first, so that imports are
+left out. The exit status is 1 if ten times the input ever costs over twenty times the time or the memory.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+from tabulate import tabulate
+
+from rubric_engine import evaluate_all, load_rubric
+
+HEAD = "---\nname: notes\ndescription: Sorts meeting notes by topic. Use when the user asks to tidy notes.\n---\n"
+SECTION = """## Step {0}
+
+Read [the guide](references/guide.md), then run `python scripts/sort.py --part {0}`.
+Keep each note's date and author, and file it under the topic that it names first.
+
+```bash
+git status --short > /tmp/notes-{0}.txt
+```
+
+- Tell the user what moved.
+"""
+CLEAN_UP = "- Run `rm -rf notes/old`.\n"
+SENTENCE = "Read `references/guide.md`, see [part {0}](scripts/sort.py) and run `git status`. "
+FILES = {"SKILL.md": HEAD + SECTION.format(0), "references/guide.md": "# Guide\n", "scripts/sort.py": "print()\n"}
+EVERY_FILE = [
+    {"id": "size", "each": "files('**')", "expression": "item.size < 10000"},
+    {"id": "secret", "validator": "forbid-pattern", "with": {"pattern": "PRIVATE KEY", "files": "**"}},
+]
+SLOWEST_GROWTH = 20
+
+
+def body(lines):
+    sections = (SECTION.format(number) + CLEAN_UP * (number % 20 == 0) for number in range(lines // 10))
+    return {"SKILL.md": HEAD + "".join(sections)}, []
+
+
+def line(characters):
+    return {"SKILL.md": HEAD + "".join(map(SENTENCE.format, range(characters // len(SENTENCE))))}, []
+
+
+def files(count):
+    return {f"references/{number // 50}/{number}.md": "# Note\n" for number in range(count)}, EVERY_FILE
+
+
+def criteria(count):
+    return {}, [{"id": f"c{number}", "expression": f"len(description) > {number}"} for number in range(count)]
+
+
+DIMENSIONS = {  # The usual size, its unit, and the multiples that stay within the limits.
+    body: (200, "lines", (1, 10, 100, 1000)),
+    line: (400, "characters", (1, 10, 100, 1000)),
+    files: (10, "files", (1, 10, 100, 1000)),
+    criteria: (19, "more criteria", (1, 10, 100)),
+}
+
+
+def prepare(root, dimension, size):
+    """Lay the input out, and return the work. Loading the rubric counts only where the rubric is what grows."""
+    contents, added = dimension(size)
+    for name, text in (FILES | contents).items():
+        (root / "notes" / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / "notes" / name).write_text(text)
+    source = root / "rules.yaml"
+    source.write_text(json.dumps({"extends": "builtin:skills", "criteria": added}, indent=1))
+    rubric = source if dimension is criteria else load_rubric(source)
+
+    def work():
+        (card,) = evaluate_all(root / "notes", rubric)
+        assert not any(result.reason == "error" for result in card.criteria), "a limit cut the work short"
+
+    return work
+
+
+def measure(dimension, times):
+    """Milliseconds of CPU, the peak of Python's heap in MiB, and that of the whole process."""
+    import resource
+
+    usual = DIMENSIONS[dimension][0]
+    with tempfile.TemporaryDirectory() as scratch:
+        prepare(Path(scratch, "first"), dimension, usual)()
+        work, seconds = prepare(Path(scratch, "then"), dimension, usual * times), []
+        while len(seconds) < 5 and sum(seconds) < 1:
+            started = time.process_time()
+            work()
+            seconds.append(time.process_time() - started)
+        resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        tracemalloc.start()
+        work()
+        return min(seconds) * 1000, tracemalloc.get_traced_memory()[1] / 2**20, resident / 2**20
+
+
+def main(arguments):
+    by_name = {dimension.__name__: dimension for dimension in DIMENSIONS}
+    if arguments[:1] == ["--one"]:
+        print(json.dumps(measure(by_name[arguments[1]], int(arguments[2]))))
+        return 0
+    if not by_name.keys() >= set(arguments):
+        sys.exit(f"{__doc__}\nDimensions: {', '.join(by_name)}")
+    rows, worst = [], 0
+    for name in arguments or by_name:
+        (usual, unit, multiples), before = DIMENSIONS[by_name[name]], None
+        for times in multiples:
+            now = json.loads(subprocess.check_output([sys.executable, __file__, "--one", name, str(times)]))
+            growth = [now[index] / before[index] for index in (0, 1)] if before else [None, None]
+            rows.append([name, f"{usual * times:,} {unit}", now[0], growth[0], now[1], growth[1], now[2]])
+            before, worst = now, max(worst, *(ratio or 0 for ratio in growth))
+    headers = ["Dimension", "Size", "CPU ms", "Growth", "Heap MiB", "Growth", "Process MiB"]
+    print(tabulate(rows, headers, "github", floatfmt=("", "", ".1f", ".1f", ".2f", ".1f", ".0f")))
+    return int(worst > SLOWEST_GROWTH)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
