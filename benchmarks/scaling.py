@@ -57,11 +57,18 @@ def criteria(count):
     return {}, [{"id": f"c{number}", "expression": f"len(description) > {number}"} for number in range(count)]
 
 
+def skills(count):
+    """All in one folder, as in a registry, and each with a broken link to look for among the others."""
+    head = "---\nname: s{0}\ndescription: Sorts topic{0} by method{0}. Use when the user asks about area{0}.\n---\n"
+    return {f"../s{number}/SKILL.md": head.format(number) + SECTION.format(0) for number in range(count - 1)}, []
+
+
 DIMENSIONS = {  # The usual size, its unit, and the multiples that stay within the limits.
     body: (200, "lines", (1, 10, 100, 1000)),
     line: (400, "characters", (1, 10, 100, 1000)),
     files: (10, "files", (1, 10, 100, 1000)),
     criteria: (19, "more criteria", (1, 10, 100)),
+    skills: (30, "skills", (1, 10, 100)),
 }
 
 
@@ -76,8 +83,8 @@ def prepare(root, dimension, size):
     rubric = source if dimension is criteria else load_rubric(source)
 
     def work():
-        (card,) = evaluate_all(root / "notes", rubric)
-        assert not any(result.reason == "error" for result in card.criteria), "a limit cut the work short"
+        for card in evaluate_all(root, rubric):
+            assert not any(result.reason == "error" for result in card.criteria), "a limit cut the work short"
 
     return work
 

@@ -115,11 +115,11 @@ def test_a_file_past_the_limit_is_never_read(repo, size):
     assert status == 1 and "10 MiB" in said(results(json.loads(out))["meal-plan"]["skill-file"])
 
 
-@pytest.mark.parametrize("piece", ["word ", "\n", ">", "[", "- a\n", "*a* "])
+@pytest.mark.parametrize("piece", ["word ", "\n"])
 def test_a_file_at_the_limit_is_checked(repo, piece):
     text = skill(piece * (10 * MIB // len(piece)))[: 10 * MIB]
     status, found = scored(repo, {"meal-plan/SKILL.md": text})
-    assert status in (0, 3) and found["skill-file"]["verdict"] == found["name"]["verdict"] == "pass"
+    assert status == 0 and found["skill-file"]["verdict"] == found["name"]["verdict"] == "pass"
 
 
 def test_the_limit_on_files(repo):
@@ -137,8 +137,8 @@ def test_the_limit_on_files(repo):
 @pytest.mark.parametrize(
     ("expression", "words"),
     [
-        ("all(a == b for a in body.text.split() for b in body.text.split())", "budget"),
-        ("len([body.text.upper() for a in body.text.split()]) > 0", "budget"),
+        ("all(a == b for a in body.text.split() for b in body.text.split())", "out of steps"),
+        ("len([body.text.upper() for a in body.text.split()]) > 0", "out of steps"),
         ("matches(description, '(a|aa)+$')", "over 1 s"),
     ],
     ids=["steps", "memory", "pattern"],

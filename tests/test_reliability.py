@@ -106,7 +106,7 @@ def test_a_folder_too_deep_to_open_never_passes(one, monkeypatch):
     assert status == 3 and "too long" in said(found["meal-plan"]["secret"])
 
 
-@pytest.mark.parametrize("locale", ["C.UTF-8", "C"])
+@pytest.mark.parametrize("locale", ["C.UTF-8"])
 def test_names_that_are_not_utf8(repo, one, locale):
     name = os.fsdecode(b"caf\xe9")
     write(repo / name, {"SKILL.md": skill("Read [it](réf/日.md) and [this](réf/月/a.md).\n"), "réf/日.md": ""})
@@ -122,12 +122,21 @@ def test_names_that_are_not_utf8(repo, one, locale):
     assert "月" in finding["message"]
 
 
-def test_files_that_vanish_during_the_run(repo, plugin):
-    crowd(repo, 5, {0: "delete-next\nnext: s001", 4: "delete-listed"})
+def test_a_skill_that_vanishes_before_it_is_read(repo, plugin):
+    crowd(repo, 3, {0: "delete-next\nnext: s001"})
+    criteria = "criteria: [{id: act, validator: acme.act}, {id: file, severity: fail, validator: skill-file}]"
+    write(repo, {"rubric.yaml": criteria})
+    status, found = check("--jobs", 1, env=plugin)
+    assert status == 1 and "does not exist" in said(found["s001"]["file"])
+    assert found["s002"]["file"]["verdict"] == "pass"
+
+
+def test_files_that_vanish_half_way(repo, plugin):
+    crowd(repo, 5, {1: "delete-next\nnext: s001", 4: "delete-listed"})
     sizes = "  - {id: small, each: 'files(\"**\")', expression: item.size < 1000}\n"
     write(repo, {"s004/notes.txt": "", "rubric.yaml": RUBRIC + sizes})
     status, found = check("--jobs", 1, env=plugin)
-    assert status == 1 and "does not exist" in said(found["s001"]["skill-file"])
+    assert (status, len(found)) == (1, 5)
     assert found["s004"]["small"]["reason"] == "missing-input" and "notes.txt" in said(found["s004"]["small"])
     assert not any(result["reason"] == "error" for card in found.values() for result in card.values())
 

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from rubric_engine.api.plan import Job, Plan
-from rubric_engine.api.scoring import score, unscorable
+from rubric_engine.api.scoring import score_all, unscorable
 from rubric_engine.facts import Catalog
 from rubric_engine.model import Criterion, Rubric, Scorecard, Settings, Unscored
 from rubric_engine.support.errors import RubricError
@@ -80,7 +80,7 @@ def in_processes(plan: Plan, catalog: Catalog, workers: int) -> Iterator[Scoreca
         try:
             pool = _Pool(plan, catalog, workers)
         except (OSError, NotImplementedError):  # Some containers have no shared memory, and so no locks.
-            yield from (score(job, plan.settings, catalog)[0] for job in plan.jobs[done:])
+            yield from score_all(plan.jobs[done:], plan.settings, catalog)
             return
         try:
             with pool:
@@ -114,8 +114,7 @@ def _one_by_one(plan: Plan, catalog: Catalog, indexes: range) -> Iterator[Scorec
 
 def _batches(plan: Plan, start: int, at_least: int, largest: int = _BATCH) -> Iterator[range]:
     total = len(plan.jobs)
-    is_slow = plan.settings.allow_exec or plan.settings.judge == "on"
-    size = 1 if is_slow else max(1, min(largest, total // at_least))
+    size = 1 if plan.settings.is_slow else max(1, min(largest, total // at_least))
     return (range(first, min(first + size, total)) for first in range(start, total, size))
 
 
@@ -196,7 +195,7 @@ def _end_with_parent() -> None:
 def _score_range(batch: range) -> list[Scorecard]:
     assert _run is not None
     plan, catalog = _run
-    return [score(plan.jobs[index], plan.settings, catalog)[0] for index in batch]
+    return list(score_all(plan.jobs[batch.start : batch.stop], plan.settings, catalog))
 
 
 def _score_sent(own: bytes, shared: bytes, token: str) -> list[Scorecard]:
@@ -204,5 +203,5 @@ def _score_sent(own: bytes, shared: bytes, token: str) -> list[Scorecard]:
     unpacked = _latest.get(token) or pickle.loads(zlib.decompress(shared))
     _latest = {token: unpacked}
     rules, settings, catalog = unpacked
-    jobs = (Job(target, *rules[number], accepted) for target, number, accepted in pickle.loads(own))
-    return [score(job, settings, catalog)[0] for job in jobs]
+    jobs = [Job(target, rules[at][0], rules[at][1], accepted) for target, at, accepted in pickle.loads(own)]
+    return list(score_all(jobs, settings, catalog))

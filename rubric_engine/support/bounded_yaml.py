@@ -115,6 +115,8 @@ def _syntax_error(error: Exception, text: str) -> _SyntaxError:
             return _SyntaxError(f"YAML cannot hold the control character {bad[0]!a}", "Delete it.", line)
         return _SyntaxError(str(error).partition("\n")[0], "Check the YAML syntax.")
     problem, context = getattr(error, "problem", None) or "", getattr(error, "context", None) or ""
+    if "nesting depth" in problem:  # libyaml looks ahead, and so may reach its own limit first.
+        problem, context = f"it is nested over {limits.DATA_DEPTH} levels", ""
     if opened is not None and ("quoted scalar" in context or "simple key" in context or "stream" in problem):
         mark = opened
     lines = text.split("\n")
@@ -130,6 +132,8 @@ def _hint(problem: str, line: str) -> str:
         return "This line has a no-break or wide space. Replace it with an ordinary one."
     if re.match(r"\s*[\w-]+：", line):
         return "This line has a full-width colon. Replace it with an ordinary colon and a space."
+    if "nested" in problem:
+        return "Flatten it."
     if "escape" in problem:
         return "Use single quotes: in double quotes, a backslash starts an escape."
     if "mapping values" in problem:
