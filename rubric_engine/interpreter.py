@@ -47,7 +47,7 @@ def _outcome(criterion: Criterion, subject: Subject) -> Outcome:
 def as_unscored(error: BaseException) -> Unscored:
     """Whatever stopped a check, as the reason that its criterion is `na`."""
     if isinstance(error, Unscored):
-        return error
+        return error.with_traceback(None)  # Its frames would hold the target's facts in a cycle.
     if isinstance(error, InputError):
         return Unscored("error", error.message, fix=error.hint)
     return Unscored(
