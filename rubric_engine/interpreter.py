@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from rubric_engine.model import (
     SEVERITY_RANK,
@@ -23,6 +24,9 @@ _MESSAGE_WIDTH = 2000
 _EXCERPT_WIDTH = 400
 UNSCORED = "unscored"
 """The start of the id of the finding that says why a criterion is `na`."""
+
+# Many targets have the very same finding, such as a missing section. They share one object, which is pickled once.
+_shared_finding = lru_cache(maxsize=1024, typed=True)(Finding)
 
 
 def interpret(criteria: Iterable[Criterion], subject: Subject) -> list[Observation]:
@@ -59,13 +63,15 @@ def as_unscored(error: BaseException) -> Unscored:
 
 def observe(criterion: Criterion, outcome: Outcome, subject: Subject) -> Observation:
     """Give an outcome's problems their severity, place and identity."""
-    stop = outcome.unfinished
-    findings = tuple(_findings(criterion, outcome.problems, subject)) if outcome.problems else ()
-    if stop is not None and stop.reason != "not-applicable":
+    problems, value, score, stop = outcome
+    findings = tuple(_findings(criterion, problems, subject)) if problems else ()
+    if stop is None:
+        return Observation(criterion, findings, value, score)
+    if stop.reason != "not-applicable":
         problem = stop.problem
         problem = problem if problem.fix else replace(problem, fix="Supply it, and check again.")
         findings += (_finding(criterion, problem, f"{UNSCORED}.{stop.reason}", "info", subject, {}),)
-    return Observation(criterion, findings, outcome.value, outcome.score, stop.reason if stop else None)
+    return Observation(criterion, findings, value, score, stop.reason)
 
 
 def _findings(criterion: Criterion, problems: Sequence[Problem], subject: Subject) -> Iterator[Finding]:
@@ -103,7 +109,7 @@ def _finding(
     identity = "\0".join((criterion.id, kind, file or "", " ".join(content.split())))
     repeats[identity] = repeats.get(identity, 0) + 1
     digest = hashlib.sha256(f"{identity}\0{repeats[identity]}".encode("utf-8", "backslashreplace"))
-    return Finding(
+    return _shared_finding(
         id=kind,
         severity=severity,
         category=criterion.category,

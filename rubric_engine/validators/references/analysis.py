@@ -151,9 +151,10 @@ class _Analyst:
     def _around(self, spelling: Spelling) -> str | None:
         """Where the path is, if read from the real SKILL.md, a plugin's root or the repository's."""
         places = self._places
-        if spelling.climbs or (spelling.anchor == "skill" and not spelling.has_extension):
-            return places.find(spelling.path, places.homes)
-        return places.find(spelling.path, (*places.homes, *places.above))
+        found = places.find(spelling.path, places.homes)
+        if found or spelling.climbs or (spelling.anchor == "skill" and not spelling.has_extension):
+            return found
+        return places.find_above(spelling.path)
 
     def _judge(self, spelling: Spelling, mention: Mention, context: Context) -> Reference | None:
         if not mention.is_link and context.is_link_text:

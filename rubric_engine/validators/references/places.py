@@ -112,6 +112,19 @@ class Places:
                     return absolute
         return None
 
+    def find_above(self, path: str) -> str | None:
+        """The same, from the folders that hold the skill. Most paths start with a name that none of those has."""
+        top = path.partition("/")[0]
+        if top.isascii() and self._names_above is not None and not any(top in names for names in self._names_above):
+            return None
+        return self.find(path, self.above)
+
+    @cached_property
+    def _names_above(self) -> list[frozenset[str]] | None:
+        """None if one of the folders cannot be listed."""
+        listings = [self._facts.catalog.index(_name_set, folder) for folder in self.above]
+        return listings if all(listings) else None
+
     def siblings_with(self, path: str) -> dict[str, str]:
         """Where the path is in each skill beside this one, by that skill's name."""
         top = path.partition("/")[0]
@@ -179,6 +192,10 @@ class Places:
 
 def _real_folder(_skills: object, folder: str) -> str:
     return os.path.realpath(folder)
+
+
+def _name_set(_skills: object, folder: str) -> frozenset[str]:
+    return frozenset(_names(folder))
 
 
 def _children_with(_skills: object, parent: str, entry: str) -> dict[str, str]:
