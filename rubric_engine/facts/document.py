@@ -9,6 +9,7 @@ from rubric_engine.facts.frontmatter import Frontmatter, read_frontmatter
 from rubric_engine.facts.markdown import CodeBlock, Heading, Link, Structure
 from rubric_engine.model import Unscored
 from rubric_engine.model.vocabulary import Record
+from rubric_engine.support.errors import LimitError
 from rubric_engine.support.text import Text
 
 # Han and kana are written without spaces, so each character counts as a word.
@@ -24,6 +25,7 @@ class Document(Record):
     def __init__(self, file: str, source: Text) -> None:
         self.file = file
         self.source = source
+        self._too_large: tuple[str, str | None] | None = None
 
     @cached_property
     def block(self) -> Frontmatter:
@@ -71,7 +73,12 @@ class Document(Record):
 
     @cached_property
     def structure(self) -> Structure:
-        return Structure(self.text, self.file, self.first_line)
+        if self._too_large is None:
+            try:
+                return Structure(self.text, self.file, self.first_line)
+            except LimitError as error:
+                self._too_large = error.message, error.hint
+        raise LimitError(*self._too_large)
 
     @property
     def headings(self) -> list[Heading]:

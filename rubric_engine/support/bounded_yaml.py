@@ -4,6 +4,7 @@ Loaders are not used: they apply YAML 1.1 types, lose positions and repeated key
 deep nesting. Both parsers here only produce events, and `_Builder` stops at the first one past a limit.
 """
 
+import contextlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -52,6 +53,7 @@ _NUMBER = re.compile(
     r"(?P<int>[-+]?[0-9]+)|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 )
 _LONGEST_NUMBER = 400
+_SLOW_PARSER_CHARACTERS = 64 * 1024
 _CORE_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_CORE_TAG + name for name in ("null", "bool", "int", "float")}
 _KNOWN_TAGS = {None, "!", *_TYPED_TAGS, *(_CORE_TAG + name for name in ("str", "seq", "map", "timestamp"))}
@@ -95,10 +97,13 @@ def parse_yaml(
     masked = not text.isascii() and any(character in text for character in _BREAKS)
     if masked:
         text = text.translate(str.maketrans(_BREAKS, _STAND_INS))
+    if parser is ruamel_events and len(text) > _SLOW_PARSER_CHARACTERS:
+        with contextlib.suppress(_SyntaxError):  # The fast parser finds at once what is past a limit.
+            _Builder(libyaml_events(text), first_line, max_nodes, masked).document()
     try:
         return _Builder(parser(text), first_line, max_nodes, masked).document()
     except _SyntaxError as error:
-        if len(text) <= limits.RUBRIC_BYTES // 16 or parser is ruamel_events:
+        if len(text) <= _SLOW_PARSER_CHARACTERS or parser is ruamel_events:
             other = libyaml_events if parser is ruamel_events else ruamel_events
             try:
                 return _Builder(other(text), first_line, max_nodes, masked).document()
