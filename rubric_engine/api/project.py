@@ -22,7 +22,7 @@ from rubric_engine.model import Criterion, CriterionResult, Outcome, Report, Rub
 from rubric_engine.model.serial import Json, scorecard_to_json
 from rubric_engine.storage import archive
 from rubric_engine.support.errors import RubricError
-from rubric_engine.support.paths import display, repository_root
+from rubric_engine.support.paths import display, is_within, repository_root
 from rubric_engine.verdict import fold, grade
 
 
@@ -79,6 +79,7 @@ def evaluate_project(
         raise RubricError(f"there is no video at {os.fspath(video)}", "Give a file's path, from the current folder.")
     settings = make_settings(allow_exec, judge, replay, model, video, only, stage)
     planned = plan_one(folder, rubric, home, settings)
+    _refuse_a_folder_of_projects(folder, planned.jobs[0].rubric)
     [card], [job] = run(planned), planned.jobs
     if card.selection:
         card = _with_nothing_assumed(card, job.rubric, Facts(job.target, settings))
@@ -99,6 +100,15 @@ def recheck_command(card: Scorecard, project: Path) -> tuple[str, ...]:
         if not flags and any(job.target.path == card.path for job in plan([project], None, None, Settings()).jobs):
             return ("rubric", "check")
     return ("rubric", "workspace", "eval", *flags)
+
+
+def _refuse_a_folder_of_projects(folder: Path, rubric: Rubric) -> None:
+    """Saving a scorecard in `projects/` itself is never what was meant."""
+    named = Workspaces().named_by(rubric, str(rubric.workspace)) if rubric.workspace else {}
+    inside = sorted(place for place, found in named.items() if found.kind != "file" and is_within(place, folder))
+    if inside and str(folder) not in named:
+        hint = f"Name one, such as {display(inside[0])}. `rubric check` scores them all, and saves nothing."
+        raise RubricError(f"{display(folder)} holds projects, but is not one", hint)
 
 
 def _nearest_workspace(project: Path) -> Path | None:
@@ -130,7 +140,7 @@ def _with_nothing_assumed(card: Scorecard, rubric: Rubric, facts: Facts) -> Scor
 
 
 def _left_out(criterion: Criterion, rubric: Rubric, facts: Facts) -> CriterionResult:
-    message, fix = "it was not among the criteria chosen", "Run again without --criterion."
+    message, fix = "left out of this run", "Run again without --criterion or --only."
     outcome = Outcome(unfinished=Unscored("not-allowed", message, fix=fix))
     return grade(observe(criterion, outcome, facts), rubric.penalties)
 

@@ -86,6 +86,8 @@ class ExpressionCheck:
             message, fix = f"{source} was {words(value)}, {breach.words}", "Bring it within the threshold."
         elif value is False and not self.is_measure:
             message, fix = explanation.sentence(), f"Make this true: {source}"
+            if " not in " in source and " was missing" in message:
+                fix += '. `not in` is false on a missing value: if it is optional, write `(VALUE or "")` in the rubric.'
         elif value is None:
             raise Unscored("missing-input", explanation.sentence(), fix="Add the value.", file=file, line=line)
         else:

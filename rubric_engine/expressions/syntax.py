@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from rubric_engine.expressions.library import HELPERS, LARGEST, MAPPING_METHODS, TEXT_METHODS, Signature
@@ -145,8 +146,10 @@ class _Checker:
             case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Set(elts)]):  # Only here is a set just a list.
                 types(left, *elts)
                 return "boolean"
-            case ast.Compare(left=left, comparators=comparators):
-                types(left, *comparators)
+            case ast.Compare(left, ops, comparators):
+                sides = [left, *comparators]
+                for op, pair in zip(ops, pairwise(zip(sides, types(*sides), strict=True)), strict=True):
+                    self._comparison(op, *pair)
                 return "boolean"
             case ast.UnaryOp(ast.Not() | ast.USub() | ast.UAdd() as op, operand):
                 types(operand)
@@ -171,6 +174,23 @@ class _Checker:
                 return self._comprehension(node, dict(scope), depth + 1)
         hint = "Use comparisons, `and`, `or`, `not`, + - * / // %, lists, comprehensions, and calls without keywords."
         return self._refuse(node, f"`{_shown(node)}` is not allowed in an expression", hint)
+
+    def _comparison(self, op: ast.cmpop, left: tuple[ast.expr, str], right: tuple[ast.expr, str]) -> None:
+        """Refuse a test that has the same answer for every target, which would make a ban that never fires."""
+        is_membership = isinstance(op, ast.In | ast.NotIn)
+        for (node, kind), (other, other_kind) in ((left, right), (right, left)):
+            record = item_type(kind) if is_membership and node is right[0] and kind.startswith("[") else kind
+            if record in RECORDS and (
+                other_kind not in (record, f"[{record}]") or (is_membership and kind == other_kind)
+            ):
+                field = next(name for name in ("path", "url", "text", *RECORDS[record]) if name in RECORDS[record])
+                meant = f"{_shown(node)}.{field}" if kind == record else f"[x.{field} for x in {_shown(node)}]"
+                if not _is_none(other):
+                    message = f"`{_shown(node)}` is not text or a number, so this test would never match"
+                    self._refuse(node, message, f"Use a field, as in `{meant}`.")
+                    return
+            if kind == "text" and _is_none(other) and isinstance(node, ast.Name | ast.Attribute):
+                self._refuse(node, f"`{_shown(node)}` is never None: it is empty if absent", 'Compare it with "".')
 
     def _name(self, node: ast.Name, scope: Mapping[str, str]) -> str:
         name = node.id
@@ -269,6 +289,10 @@ def _check_literal(function: str, argument: object) -> None:
         compile_glob(argument)
     elif re.search(r"\*", argument):
         raise InputError(f"`{function}` takes a path, not a glob", f'Use `files("{argument}")`.')
+
+
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
 
 
 def _shown(node: ast.expr) -> str:

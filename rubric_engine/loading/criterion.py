@@ -49,7 +49,8 @@ class _Compiler:
     def criterion(self) -> Criterion:
         data, when = self._data, self._expression("when", self._names)
         if when and when.type not in ("boolean", "data"):
-            self._refuse(("when",), "`when` must give true or false", "Make it a comparison, such as `len(...) > 0`.")
+            test = f"{when.source} > 0" if when.type == "number" else f"len({when.source}) > 0"
+            self._refuse(("when",), "`when` must give true or false", f"Make it a comparison, such as `{test}`.")
         for key, needs in (("with", "validator"), ("each", "expression")):
             if key in data and needs not in data and not self._entry.damaged:
                 self._refuse((key,), f"`{key}` is only read with `{needs}`", f"Remove `{key}`.", at_key=True)

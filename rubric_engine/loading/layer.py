@@ -160,10 +160,19 @@ def check_layer(layer: Layer, problems: Problems) -> bool:
     for key in [key for key, value in layer.data.items() if value is None and key in _properties()]:
         del layer.data[key]
     found = [one for one in schema().violations(layer.data, "the rubric") if not (layer.translated and _is_id(one))]
-    problems.errors += top.violations(found)
+    problems.errors += top.violations(_with_option_hint(top, one) for one in found)
     for violation in found:
         _take_out(layer, violation.path)
     return True
+
+
+def _with_option_hint(top: Spot, violation: Violation) -> Violation:
+    """An unknown key beside `validator`, and near no criterion key, is most likely one of its options."""
+    holder = top.child(*violation.path[:-1]).value()
+    is_stray = violation.message.startswith("unknown key") and not (violation.hint or "").startswith("Did you mean")
+    if is_stray and isinstance(holder, dict) and "validator" in holder:
+        return violation._replace(hint=f"A validator's options go under `with`: `with: {{{violation.path[-1]}: ...}}`.")
+    return violation
 
 
 @cache

@@ -13,7 +13,14 @@ from rubric_engine.support.schemas import Schema, Violation
 from rubric_engine.validators.check import ValidatorCheck
 from rubric_engine.validators.registry import BrokenPluginError
 
-_FORMATS: dict[str, Callable[[str], object]] = {"regex": compile_pattern, "glob": compile_glob}
+
+def _check_regex(source: str) -> None:
+    if "\b" in source:
+        raise InputError("in double quotes, YAML reads `\\b` as a backspace", "Put the pattern in single quotes.")
+    compile_pattern(source)
+
+
+_FORMATS: dict[str, Callable[[str], object]] = {"regex": _check_regex, "glob": compile_glob}
 
 
 def check_options(check: ValidatorCheck, entry: Entry, problems: Problems) -> None:

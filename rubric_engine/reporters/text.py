@@ -121,14 +121,19 @@ class _Page:
     def _finding(self, card: Scorecard, result: CriterionResult, finding: Finding) -> Iterator[str]:
         yield self._line(card, result, finding)
         if finding.suppressed:
-            yield self._paint(f"      {excuse(finding.suppressed)}", "faint")
+            if finding.suppressed.kind == "waiver":  # A baseline's reason is always the same, and `_line` gives it.
+                yield self._paint(f"      {excuse(finding.suppressed)}", "faint")
             return
         for text in (finding.excerpt or "").strip("\n").split("\n")[-_EXCERPT_LINES:]:
             if text.strip() not in ("", "---"):
                 yield self._paint(f"      {finding.line or ''} | {_around(text, finding.message)}", "faint")
 
     def _line(self, card: Scorecard, result: CriterionResult, finding: Finding) -> str:
-        severity = self._paint(*(("suppressed", "faint") if finding.suppressed else (finding.severity,) * 2))
+        if finding.suppressed is None:
+            severity = self._paint(finding.severity, finding.severity)
+        else:
+            by_baseline = finding.suppressed.kind == "baseline"
+            severity = self._paint("suppressed by the baseline" if by_baseline else "suppressed", "faint")
         where = printable(place(card, finding))
         return f"  {where}: {severity}: {printable(finding.message)} {self._paint(f'[{result.id}]', 'faint')}"
 

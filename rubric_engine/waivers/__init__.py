@@ -23,8 +23,13 @@ def suppress(observation: Observation, target: Target, rubric: Rubric, accepted:
         return observation
     findings = []
     for finding in observation.findings:
-        if not explains_unscored(finding):
-            finding = _waived(finding, [one for one in waivers if _covers(one, finding, target, rubric)], today)
+        covering = [waiver for waiver in waivers if _covers(waiver, finding, target, rubric)]
+        if explains_unscored(finding):
+            if covering:
+                note = f"The waiver at {covering[0].origin} hides findings, not a check that did not run."
+                finding = replace(finding, fix_hint=f"{finding.fix_hint} {note}")
+        else:
+            finding = _waived(finding, covering, today)
             if finding.suppressed is None and not criterion.locked and _is_accepted(finding, criterion.bar, accepted):
                 finding = replace(finding, suppressed=_BASELINED)
         findings.append(finding)
