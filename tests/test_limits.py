@@ -122,6 +122,11 @@ def test_a_file_at_the_limit_is_checked(repo, piece):
     assert status == 0 and found["skill-file"]["verdict"] == found["name"]["verdict"] == "pass"
 
 
+def test_a_file_that_is_all_markup_is_unscored(repo):
+    status, found = scored(repo, {"meal-plan/SKILL.md": skill(">" * 9 * MIB + "\n# Steps\n`rm -rf a` [a](b.md)\n")})
+    assert status == 3 and "pieces of Markdown" in said(found["references-exist"])
+
+
 def test_the_limit_on_files(repo):
     files = {f"meal-plan/{number}/0": "" for number in range(100)}
     write(repo, files)

@@ -106,7 +106,7 @@ def test_a_folder_too_deep_to_open_never_passes(one, monkeypatch):
     assert status == 3 and "too long" in said(found["meal-plan"]["secret"])
 
 
-@pytest.mark.parametrize("locale", ["C.UTF-8"])
+@pytest.mark.parametrize("locale", ["C.UTF-8", "C"])
 def test_names_that_are_not_utf8(repo, one, locale):
     name = os.fsdecode(b"caf\xe9")
     write(repo / name, {"SKILL.md": skill("Read [it](réf/日.md) and [this](réf/月/a.md).\n"), "réf/日.md": ""})

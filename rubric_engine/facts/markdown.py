@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import pyromark
 
 from rubric_engine.model.vocabulary import Record
+from rubric_engine.support import limits
+from rubric_engine.support.errors import LimitError
 
 _PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES)
 _EMPHASES = ("Emphasis", "Strong")
@@ -80,6 +83,13 @@ class _Lines:
         return self._line
 
 
+def _refuse_more(events: Events, file: str) -> Events:
+    if next(events, None):
+        message = f"{file} has over {limits.MARKDOWN_EVENTS:,} pieces of Markdown"
+        raise LimitError(message, "Split it into smaller files.")
+    yield from ()
+
+
 class Structure:
     """What is in a body that starts on `first_line` of `file`. Each list is in document order."""
 
@@ -90,7 +100,8 @@ class Structure:
         self.html: list[Fragment] = []
         self._text, self._file, self._first_line = text, file, first_line
         self._line_at = _Lines(text, first_line).at
-        self._read(_PARSER.events_with_range(text))
+        events = _PARSER.events_with_range(text)
+        self._read(chain(islice(events, limits.MARKDOWN_EVENTS), _refuse_more(events, file)))
 
     @cached_property
     def code_spans(self) -> list[Fragment]:

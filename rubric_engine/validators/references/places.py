@@ -106,7 +106,7 @@ class Places:
     def find(self, path: str, folders: Iterable[str]) -> str | None:
         """The first place where the path is, starting from each of the folders."""
         for folder in folders:
-            if os.access(f"{folder}/{path}", os.F_OK):
+            if _is_there(f"{folder}/{path}"):
                 absolute = os.path.normpath(f"{folder}/{path}")
                 if self.may_look_at(absolute) and _has_exact_case(folder, path):
                     return absolute
@@ -156,11 +156,17 @@ class Places:
         """The skill's file or folder whose path differs only in letter case."""
         found = "."
         for segment in path.lower().split("/"):
-            name = next((name for name in self._tree.listing(found) if name.lower() == segment), None)
+            name = self._by_lower_case(found).get(segment)
             if name is None:
                 return None
             found = name if found == "." else f"{found}/{name}"
         return found if found != path and self.has(found) else None
+
+    def _by_lower_case(self, folder: str) -> dict[str, str]:
+        def index() -> dict[str, str]:
+            return {name.lower(): name for name in sorted(self._tree.listing(folder), reverse=True)}
+
+        return self._facts.once((Places, folder), index)
 
     def deeper(self, path: str) -> str | None:
         """The skill's file whose path ends with this one."""
@@ -201,7 +207,14 @@ def _name_set(_skills: object, folder: str) -> frozenset[str]:
 def _children_with(_skills: object, parent: str, entry: str) -> dict[str, str]:
     """The folders in a folder that hold an entry, by name. The skills in that folder share the answer."""
     names = sorted(_names(parent))[:_MOST_SIBLINGS]
-    return {name: f"{parent}/{name}" for name in names if os.access(f"{parent}/{name}/{entry}", os.F_OK)}
+    return {name: f"{parent}/{name}" for name in names if _is_there(f"{parent}/{name}/{entry}")}
+
+
+def _is_there(path: str) -> bool:
+    try:
+        return os.access(path, os.F_OK)
+    except ValueError:  # No file can have that name in this locale.
+        return False
 
 
 def _names(folder: str) -> list[str]:
@@ -213,7 +226,7 @@ def _names(folder: str) -> list[str]:
 
 def _has_exact_case(folder: str, path: str) -> bool:
     """For a path that exists. Folders are listed only where the file system ignores case."""
-    if os.access(f"{folder}/{path.swapcase()}", os.F_OK):
+    if _is_there(f"{folder}/{path.swapcase()}"):
         for segment in path.split("/"):
             if segment != ".." and segment.isascii() and segment not in _names(folder):
                 return False
