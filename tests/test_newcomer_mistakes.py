@@ -4,6 +4,7 @@ import pytest
 from kit import result_of, rubric, skill, write
 
 from rubric_engine import RubricError, evaluate, load_rubric
+from rubric_engine.compat.shapes import absent_skill
 
 
 def load(repo, criterion):
@@ -62,3 +63,7 @@ def test_a_folder_of_projects_is_not_scored_as_one(repo):
     done = rubric("workspace", "eval", "projects", "--no-vision")
     assert (done.returncode, "such as projects/one" in done.stderr) == (2, True)
     assert [path.name for path in (repo / "projects").iterdir()] == ["one"]
+
+
+def test_skill_eval_names_a_mistyped_path_as_it_was_typed(repo):
+    assert absent_skill(str(repo / "meal-plna"))["name"] == "meal-plna"

@@ -96,7 +96,8 @@ def absent_skill(path: str) -> Json:
     """The entry for a path that names no skill."""
     file = os.path.join(path, "SKILL.md") if os.path.isdir(path) else path
     issue = _issue("skill_path.exists", "failure", "there is no such file", file, "Name a SKILL.md or its folder.")
-    return _entry(file, "", "", [issue], _empty_info())
+    name = "" if os.path.basename(file) == "SKILL.md" else os.path.basename(file)
+    return _entry(file, name, "", [issue], _empty_info())
 
 
 def _entry(file: str, name: str, description: str, issues: Sequence[Json], info: Json) -> Json:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from rubric_engine.model import SEVERITY_RANK, CriterionResult, Finding, Report, Scorecard
-from rubric_engine.reporters._findings import is_explanation, place
+from rubric_engine.reporters._findings import excuse, is_explanation, place
 from rubric_engine.reporters._tally import Tally
 from rubric_engine.support.wording import listed, plural, printable
 
@@ -60,8 +60,17 @@ def render(report: Report) -> Iterator[str]:
 
 def _lines(report: Report) -> Iterator[str]:
     tally = Tally()
-    steps = [step for card in tally.watch(report.scorecards) for step in _steps(card, report.verbose)]
-    steps.sort(key=lambda step: step.order)
+    found = [step for card in tally.watch(report.scorecards) for step in _steps(card, report.verbose)]
+    found.sort(key=lambda step: step.order)
+    yield from _plan([step for step in found if not step.finding.suppressed], tally, report)
+    if tally.suppressed:
+        yield from ("", "Suppressed", "----------", "These are accepted for now, and are not part of the plan.", "")
+    for step in found:
+        if suppression := step.finding.suppressed:
+            yield f"   {place(step.card, step.finding)}: {step.finding.message} ({excuse(suppression)})"
+
+
+def _plan(steps: Sequence[_Step], tally: Tally, report: Report) -> Iterator[str]:
     yield from ("Repair plan", "===========", "", *tally.sentences())
     if tally.findings["info"] and not report.verbose:
         yield f"Left out, as they change no verdict: {plural(tally.findings['info'], 'info finding')}."
@@ -87,7 +96,7 @@ def _steps(card: Scorecard, with_info: bool) -> Iterator[_Step]:
         for finding in result.findings:
             if is_explanation(finding):
                 causes.setdefault((result.check, finding.id, finding.message), (finding, []))[1].append(result)
-            elif not finding.suppressed and (with_info or finding.severity != "info"):
+            elif finding.suppressed or with_info or finding.severity != "info":
                 yield _Step(card, finding, [result])
     yield from (_Step(card, finding, results) for finding, results in causes.values())
 

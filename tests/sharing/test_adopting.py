@@ -243,5 +243,4 @@ def test_every_report_shows_and_counts_what_is_suppressed(indebted, format):
         assert [one["suppressed"]["kind"] for result in results for one in result["findings"]] == ["baseline", "waiver"]
     else:
         assert COUNTS.get(format, "2 findings ") in report
-    if format != "repair":  # A repair brief lists only what is to be fixed.
-        assert all(text in report for text in ("Being rewritten", "2999-01-01", "over the maximum of 5", "baseline"))
+    assert all(text in report for text in ("Being rewritten", "2999-01-01", "over the maximum of 5", "baseline"))
