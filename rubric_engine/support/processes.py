@@ -85,11 +85,11 @@ def run_process(
             stderr=subprocess.PIPE,
             bufsize=0,
             start_new_session=True,
+            # The child names itself to the guard before it runs: we could be killed before we did.
+            preexec_fn=None if guard is None else lambda: os.write(guard.fileno(), b"%d\n" % os.getpid()),
         )
         status = None
         try:
-            if guard is not None:
-                guard.write(b"%d\n" % process.pid)
             assert process.stdout and process.stderr
             tails = _Tail(process.stdout, stdout_bytes), _Tail(process.stderr, OUTPUT_BYTES)
             with contextlib.suppress(subprocess.TimeoutExpired):
@@ -114,10 +114,8 @@ def _guard() -> Iterator[IO[bytes] | None]:
         bufsize=0,
         start_new_session=True,
     ) as guard:
-        try:
-            yield guard.stdin
-        finally:
-            guard.kill()
+        yield guard.stdin
+        guard.kill()  # After an interruption it is left to act, since that may have come as the program started.
 
 
 def _end_group(process: "subprocess.Popen[bytes]") -> None:
