@@ -1,8 +1,7 @@
 """Expressions as a criterion's check, and as its `when`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from rubric_engine.expressions.evaluator import Evaluator, Turn
 from rubric_engine.expressions.explain import Explanation, quoted, words
@@ -17,8 +16,7 @@ from rubric_engine.support.wording import shorten
 _STEPS_PER_ITEM = 500
 
 
-@dataclass(frozen=True)
-class When:
+class When(NamedTuple):
     expression: Expression
     constants: Mapping[str, Any]
 
@@ -32,8 +30,7 @@ class When:
         return value
 
 
-@dataclass(frozen=True)
-class ExpressionCheck:
+class ExpressionCheck(NamedTuple):
     """True passes, false is a finding, and a number is measured against the threshold."""
 
     expression: Expression

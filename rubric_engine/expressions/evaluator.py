@@ -17,6 +17,13 @@ from rubric_engine.support.wording import shorten
 
 Comprehension = ast.ListComp | ast.GeneratorExp
 
+# The method for each kind of node. simpleeval's constructor binds them all, which takes longer than most expressions.
+_HANDLERS: dict[type[ast.AST], str] = {
+    **{kind: handler.__name__ for kind, handler in SimpleEval().nodes.items()},
+    **dict.fromkeys((ast.List, ast.Tuple, ast.Set), "_eval_list"),
+    **dict.fromkeys((ast.ListComp, ast.GeneratorExp), "_eval_comprehension"),
+}
+
 
 class Turn(NamedTuple):
     """One item of a loop, and the node that gave its list."""
@@ -37,10 +44,8 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
 
     def __init__(self, subject: Subject, names: Mapping[str, Any], operations: Operations | None = None) -> None:
         self.subject = subject
-        self.operations = operations or Operations()
-        super().__init__(operators=self.operations.table, functions={}, names=dict(names))
-        self.nodes.update(dict.fromkeys((ast.List, ast.Tuple, ast.Set), self._eval_list))
-        self.nodes.update(dict.fromkeys((ast.ListComp, ast.GeneratorExp), self._eval_comprehension))
+        self.operations = self.operators = operations or Operations()
+        self.names = dict(names)
         self.trace: dict[ast.AST, Any] = {}
         """The latest value of each node, for explanations."""
         self.offsets: dict[ast.AST, int | None] = {}
@@ -68,7 +73,7 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
     def _eval(self, node: ast.AST) -> Any:
         # The stock method walks every result for modules and functions, which plain data cannot hold.
         self.operations.spend(1)
-        value = self.trace[node] = self.nodes[type(node)](node)
+        value = self.trace[node] = getattr(self, _HANDLERS[type(node)])(node)
         return value
 
     def _eval_name(self, node: ast.Name) -> Any:

@@ -23,6 +23,28 @@ _READ_PER_STEP = 256  # characters
 _BUILT_PER_STEP = 32  # characters, which bounds memory too
 _STEPS_PER_SECOND = 500_000
 _TYPE_HINT = "Fix the value, or convert it with `str(...)`, `int(...)` or `float(...)`."
+# A method of `Operations`, and its first arguments.
+_OPERATORS: dict[type[ast.AST], tuple[Any, ...]] = {
+    ast.Add: ("_add",),
+    ast.Sub: ("_arithmetic", operator.sub),
+    ast.Mult: ("_arithmetic", operator.mul),
+    ast.Div: ("_arithmetic", operator.truediv),
+    ast.FloorDiv: ("_arithmetic", operator.floordiv),
+    ast.Mod: ("_arithmetic", operator.mod),
+    ast.USub: ("_arithmetic", operator.sub, 0),
+    ast.UAdd: ("_arithmetic", operator.add, 0),
+    ast.Not: ("_not",),
+    ast.Eq: ("_equal",),
+    ast.NotEq: ("_unequal",),
+    ast.Is: ("_equal",),
+    ast.IsNot: ("_unequal",),
+    ast.Lt: ("_order", operator.lt),
+    ast.LtE: ("_order", operator.le),
+    ast.Gt: ("_order", operator.gt),
+    ast.GtE: ("_order", operator.ge),
+    ast.In: ("_member", True),
+    ast.NotIn: ("_member", False),
+}
 
 
 def describe(value: object) -> str:
@@ -49,27 +71,11 @@ class Operations:
 
     def __init__(self) -> None:
         self.fuel = limits.EXPRESSION_STEPS
-        self.table: dict[type[ast.AST], Callable[..., Any]] = {
-            ast.Add: self._add,
-            ast.Sub: partial(self._arithmetic, operator.sub),
-            ast.Mult: partial(self._arithmetic, operator.mul),
-            ast.Div: partial(self._arithmetic, operator.truediv),
-            ast.FloorDiv: partial(self._arithmetic, operator.floordiv),
-            ast.Mod: partial(self._arithmetic, operator.mod),
-            ast.USub: partial(self._arithmetic, operator.sub, 0),
-            ast.UAdd: partial(self._arithmetic, operator.add, 0),
-            ast.Not: operator.not_,
-            ast.Eq: self._equal,
-            ast.NotEq: lambda left, right: not self._equal(left, right),
-            ast.Is: self._equal,
-            ast.IsNot: lambda left, right: not self._equal(left, right),
-            ast.Lt: partial(self._order, operator.lt),
-            ast.LtE: partial(self._order, operator.le),
-            ast.Gt: partial(self._order, operator.gt),
-            ast.GtE: partial(self._order, operator.ge),
-            ast.In: partial(self._member, True),
-            ast.NotIn: partial(self._member, False),
-        }
+
+    def __getitem__(self, kind: type[ast.AST]) -> Callable[..., Any]:
+        """The function for an operator, which is how simpleeval looks one up."""
+        method, *arguments = _OPERATORS[kind]
+        return partial(getattr(self, method), *arguments)
 
     def spend(self, steps: int) -> None:
         self.fuel -= steps
@@ -112,6 +118,12 @@ class Operations:
         except ZeroDivisionError:
             raise InputError("the expression divided by zero", "Guard the criterion with `when`.") from None
         return _bounded(result)
+
+    def _not(self, value: Any) -> bool:
+        return not value
+
+    def _unequal(self, left: Any, right: Any) -> bool:
+        return not self._equal(left, right)
 
     def _equal(self, left: Any, right: Any) -> bool:
         if type(left) is type(right):

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from rubric_engine.expressions.evaluator import Evaluator
 from rubric_engine.expressions.explain import words
@@ -18,8 +17,7 @@ _BRACES = "For a literal brace, write `{{` or `}}`."
 _VALUE_WIDTH = 300
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(NamedTuple):
     """What is inserted is never read as a template again, so a target's text stays text."""
 
     parts: tuple[str | Expression, ...]

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol, get_args
+from typing import Any, NamedTuple, Protocol, get_args
 
 from rubric_engine.facts import Facts
 from rubric_engine.interpreter import as_unscored
@@ -90,6 +90,8 @@ def _checked(problem: object) -> Problem:
 
 
 def _is_sound(stop: Unscored) -> bool:
+    if stop.reason == "not-applicable":  # The commonest by far, and nothing else of it is used.
+        return True
     return stop.reason in get_args(Reason) and _is_well_typed(stop.problem)
 
 
@@ -104,8 +106,7 @@ def _is_well_typed(problem: Problem) -> bool:
     )
 
 
-@dataclass(frozen=True)
-class UnavailableCheck:
+class UnavailableCheck(NamedTuple):
     """Stands in for a validator that is not installed, or is broken."""
 
     reason: Reason
