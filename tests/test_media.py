@@ -166,3 +166,12 @@ def test_short_video_from_the_command_line(repo, folder, path):
     done = rubric("check", path, "--rubric", "builtin:short-video", "--format", "json", cwd=folder)
     assert done.returncode == 1
     assert "the picture is 160x90" in done.stdout
+
+
+def test_tags_in_a_legacy_encoding_do_not_matter(repo):
+    make_video(repo / "clip/a.mp4", seconds=2, size=(160, 90))
+    video = repo / "clip/a.mp4"
+    assert b"Lavf" in video.read_bytes()
+    video.write_bytes(video.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    done = rubric("try", 'media("a.mp4").width', "clip")
+    assert (done.returncode, done.stdout) == (0, "160\n")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BufferedReader
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rubric_engine.facts.tree import OutsideError
 from rubric_engine.model import Unscored
@@ -107,8 +107,10 @@ def opened(facts: "Facts", path: str) -> Iterator["InputContainer"]:
             import av
         except ImportError:
             raise Unscored("error", "reading media needs PyAV", fix=missing_extra("media")) from None
+        # Before version 19, which dropped this option, PyAV refuses a file whose tags are not UTF-8.
+        lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
         try:
-            with av.open(stream, "r", container_options=_OPTIONS, metadata_errors="replace") as container:
+            with av.open(stream, "r", container_options=_OPTIONS, **lenient) as container:
                 yield container
         except (av.FFmpegError, OSError):
             raise _unreadable() from None
