@@ -1,14 +1,14 @@
 """Splitting a Markdown file into YAML 1.2 frontmatter and a body, with true line numbers."""
 
 import re
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import frontmatter
 from frontmatter.default_handlers import BaseHandler
 
 from rubric_engine.support.bounded_yaml import Parsed, parse_yaml
 from rubric_engine.support.errors import InputError, LimitError
+from rubric_engine.support.flat_yaml import read_flat
 from rubric_engine.support.wording import kind_of
 
 Status = Literal["ok", "absent", "misplaced", "unterminated", "invalid", "not-mapping"]
@@ -19,8 +19,7 @@ _LATE_OPENER = re.compile(r"^[ \t\u200b\ufeff]*[-–—]{3,}[^\S\n]*\n(?:name|de
 _LATE_OPENER_REACH = 2000
 
 
-@dataclass(frozen=True)
-class Frontmatter:
+class Frontmatter(NamedTuple):
     """The block at the top of a file. `error` says what is wrong with one that is there but cannot be used."""
 
     status: Status
@@ -70,7 +69,7 @@ class _Handler(BaseHandler):
 
     def load(self, fm: str, **kwargs: object) -> Any:
         try:
-            parsed = parse_yaml(fm, first_line=2)
+            parsed = read_flat(fm, 2) or parse_yaml(fm, first_line=2)
         except InputError as error:
             what = "is too large" if isinstance(error, LimitError) else "is not valid YAML"
             return self._refuse("invalid", f"{what}: {error.message}", error.hint, error.line)
@@ -93,5 +92,5 @@ class _Handler(BaseHandler):
 def read_frontmatter(text: str) -> Frontmatter:
     """Never raises: a block that cannot be used has a status and an error."""
     handler = _Handler(text)
-    frontmatter.parse(text, handler=handler)
+    frontmatter.parse(text[:_LATE_OPENER_REACH], handler=handler)  # It copies what it is given, twice.
     return handler.result

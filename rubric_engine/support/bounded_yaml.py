@@ -148,7 +148,7 @@ def _hint(problem: str, line: str) -> str:
     return "Quote a value that starts with punctuation or holds quotes or brackets, and check the indentation."
 
 
-def _typed(text: str) -> Any:
+def typed(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
     if len(text) > _LONGEST_NUMBER or not (number := _NUMBER.fullmatch(text)):
@@ -203,8 +203,8 @@ class _Builder:
         self._charge(event, 1, len(event.value) if end else 0, len(path) + (end is None))
         self._anchors.pop(event.anchor, None)
         if end:
-            typed = event.tag in _TYPED_TAGS or (plain is not None and event.tag is None)
-            value = _typed(self._text(event)) if typed else self._text(event)
+            is_typed = event.tag in _TYPED_TAGS or (plain is not None and event.tag is None)
+            value = typed(self._text(event)) if is_typed else self._text(event)
         else:
             value = self._sequence(path) if kind == "SequenceStartEvent" else self._mapping(path)
         if event.anchor:
