@@ -1,9 +1,11 @@
 """What makes a run quick changes none of its results."""
 
+import gc
 import importlib
 import json
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import pytest
@@ -75,3 +77,21 @@ def test_what_is_inside_a_heading_is_found():
 @pytest.mark.parametrize("name", rubric_engine.__all__)
 def test_each_public_name_can_be_the_first_import(name):
     subprocess.run([sys.executable, "-c", f"from rubric_engine import {name}"], check=True)
+
+
+def test_what_a_target_read_is_let_go_without_a_collection(skills):
+    for folder in skills.iterdir():
+        (folder / "data.txt").write_text("a" * 1_000_000)
+    rubric = skills / "house.yaml"
+    rubric.write_text(
+        'name: a\ncriteria: [{id: a, severity: warn, expression: \'all(f.text != "" for f in files("data.txt"))\'}]'
+    )
+    cards = evaluate_all(skills, rubric)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        assert {card.overall.verdict for card in cards} == {"ship"}
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
+        gc.enable()

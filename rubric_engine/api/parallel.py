@@ -1,5 +1,6 @@
 """Handing batches of targets to an executor, and keeping their order."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -177,6 +178,7 @@ def _signals_held() -> Iterator[None]:
 def _start_worker(inherited: tuple[Plan, Catalog] | None) -> None:
     global _run
     _run = inherited
+    gc.freeze()  # Or a collection would touch, and so copy, all that a forked worker shares with its parent.
     for number in _ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             # Ctrl-C is the parent's to handle. SIG_IGN would pass on to the programs that checks run.

@@ -141,7 +141,7 @@ class _Planner:
     def claimant(self, found: Found) -> Rubric | None:
         """The nearest rubric whose `targets` include this one."""
         folders = () if self._chosen else self._workspaces.over(found)
-        rubrics = (self._workspaces.load(folder).rubric for folder in folders) if folders else [self.nearest(found)]
+        rubrics = (self._workspaces.load(folder).rubric for folder in folders) if folders else [self._fallback()]
         for rubric in rubrics:
             if (found.kind == "skill" and "skills" in rubric.targets) or found.location in self._named(rubric):
                 return rubric
@@ -156,7 +156,10 @@ class _Planner:
 
     def nearest(self, found: Found) -> Rubric:
         folders = () if self._chosen else self._workspaces.over(found)
-        return self._workspaces.load(folders[0]).rubric if folders else self._chosen or self._workspaces.current()
+        return self._workspaces.load(folders[0]).rubric if folders else self._fallback()
+
+    def _fallback(self) -> Rubric:
+        return self._chosen or self._workspaces.current()
 
     def nothing_found(self, roots: Sequence[str]) -> RubricError:
         first = roots[0] if roots else self._workspaces.cwd

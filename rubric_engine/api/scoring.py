@@ -14,6 +14,7 @@ from rubric_engine.waivers import suppress
 
 _GROUP = 24
 _LIGHT_SECONDS = 0.01
+_LIGHT_CHARACTERS = 500_000
 
 
 def score(job: Job, settings: Settings, catalog: Catalog | None = None) -> tuple[Scorecard, Facts]:
@@ -32,7 +33,7 @@ def score_all(jobs: Sequence[Job], settings: Settings, catalog: Catalog) -> Iter
 def _in_turns(jobs: Sequence[Job], settings: Settings, catalog: Catalog) -> list[Scorecard]:
     """Targets take turns at each criterion, whose code then stays in the processor's caches: a fifth less time.
 
-    A target that takes long over a turn may hold much memory too, so it is finished at once and let go.
+    A target that has read much, or that takes long over a turn and so may hold much, is finished at once and let go.
     """
     waiting = {index: _Scoring(job, settings, catalog) for index, job in enumerate(jobs)}
     cards: dict[int, Scorecard] = {}
@@ -58,10 +59,12 @@ class _Scoring:
         if (observation := next(self._left, None)) is None:
             return False
         self._done.append(observation)
-        return time.perf_counter() - started < _LIGHT_SECONDS
+        return time.perf_counter() - started < _LIGHT_SECONDS and self._facts.tree.characters_held < _LIGHT_CHARACTERS
 
     def finish(self) -> Scorecard:
-        return _scorecard(self._job, self._facts, [*self._done, *self._left])
+        card = _scorecard(self._job, self._facts, [*self._done, *self._left])
+        self._facts.tree.release()
+        return card
 
 
 def unscorable(job: Job, settings: Settings, cause: Unscored) -> Scorecard:

@@ -1,6 +1,8 @@
 """The `rubric` command: flags in, text out. Errors are handled here, once."""
 
+import atexit
 import contextlib
+import gc
 import importlib
 import os
 import signal
@@ -66,6 +68,7 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
+    _collect_seldom()
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # The caller closed it.
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
@@ -107,6 +110,12 @@ def _run() -> int:
         _discard(1)
         return _COULD_NOT_RUN
     return status if isinstance(status, int) else 0
+
+
+def _collect_seldom() -> None:
+    """A run makes few cycles. Looking for them as often as Python does, and again at exit, took a tenth of its time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _unexpected(error: Exception) -> RubricError:

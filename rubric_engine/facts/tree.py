@@ -88,6 +88,16 @@ class Tree:
         places = (self.folder, self._target.workspace, self._target.repository, self._target.searched)
         return [os.path.realpath(place) for place in places if place is not None]
 
+    @property
+    def characters_held(self) -> int:
+        return self._cached_characters
+
+    def release(self) -> None:
+        """Forget what was read. A tree and its files refer to each other, so they would outlast their use."""
+        for cache in (self._listings, self._texts, self._matches, self._files, self._walks):
+            cache.clear()
+        self._cached_characters = 0
+
     def normalise(self, path: str) -> str:
         """The path without `.` and `..`. Only a file target may reach above its folder, as far as the workspace."""
         clean = posixpath.normpath(path.replace(os.sep, "/"))
@@ -118,7 +128,7 @@ class Tree:
         """A folder's entries by name; none if it is not a folder. It raises `InputError` if it cannot be read."""
         if folder not in self._listings:
             try:
-                with os.scandir(self.folder if folder == "." else self.resolve(folder)) as entries:
+                with os.scandir(self._place_of(folder)) as entries:
                     self._listings[folder] = {entry.name: entry for entry in entries}
             except (OutsideError, UnicodeEncodeError):
                 self._listings[folder] = {}
@@ -131,9 +141,18 @@ class Tree:
                 self._listings[folder] = {}
         return self._listings[folder]
 
+    def _place_of(self, folder: str) -> str:
+        """A real folder inside one that was listed needs no second look at where it leads."""
+        if folder == ".":
+            return self.folder
+        parent, _, name = folder.rpartition("/")
+        entry = self._listings.get(parent or ".", {}).get(name)
+        is_plain = entry and not entry.is_symlink() and name.lower() != ".git" and ".." not in parent
+        return entry.path if entry and is_plain else self.resolve(folder)
+
     def entry(self, path: str) -> os.DirEntry[str] | None:
         """The entry at a normalised path. Letter case counts on every system, and Unicode normal form does not."""
-        folder, name = posixpath.split(self._as_saved(path) or "..")
+        folder, _, name = (self._as_saved(path) or "..").rpartition("/")
         return None if name == ".." else self.listing(folder or ".")[name]
 
     def _as_saved(self, path: str) -> str | None:

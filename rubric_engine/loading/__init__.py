@@ -1,9 +1,8 @@
 """From a source to a compiled rubric: read each file, merge them, hold the locks, and compile the checks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rubric_engine.loading.chain import Chain, Swap
 from rubric_engine.loading.layer import Problems
@@ -18,8 +17,7 @@ from rubric_engine.support.errors import InputError, RubricError
 __all__ = ["Loaded", "Pins", "Swap", "load"]
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(NamedTuple):
     """A rubric, and what a workspace nested below it needs to keep its locks."""
 
     rubric: Rubric

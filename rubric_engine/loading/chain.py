@@ -1,7 +1,6 @@
 """Following `extends`: every file that makes up a rubric, in the order in which they apply."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rubric_engine.loading.layer import Layer, Problems, Spot, check_layer, read_layer
@@ -85,8 +84,7 @@ class Chain:
             return []
 
 
-@dataclass(frozen=True)
-class _Arguments:
+class _Arguments(NamedTuple):
     """The source of criteria that were passed in, and not read from a file."""
 
     root: Source
