@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from rubric_engine.api.plan import Job, NoTargetError, PathLike, Plan, RubricLike, plan
@@ -38,7 +37,7 @@ def plan_changed(
     peers: list[Job] = []
     for job in whole.jobs:
         (jobs if _is_affected(job.target, changed, touched) else peers).append(job)
-    return replace(whole, jobs=jobs, peers=peers) if jobs else None
+    return whole._replace(jobs=jobs, peers=peers) if jobs else None
 
 
 def deleted_files(between: tuple[str, str] | None = None) -> list[Path]:

@@ -87,7 +87,7 @@ def _result(example: Example, criterion: Criterion, rubric: Rubric, settings: Se
             message = f"the files of the example at {example.origin} cannot be written: {why}"
             raise RubricError(message, "Check that no path is too long, or is both a file and a folder.") from None
         if criterion.check.kind == "vision":  # Its recordings are kept with the workspace's others.
-            targets = [replace(target, workspace=rubric.workspace) for target in targets]
+            targets = [target._replace(workspace=rubric.workspace) for target in targets]
         jobs = [Job(target, rubric, (criterion,)) for target in targets]
         return score(jobs[0], settings, catalog_of(jobs))[0].criteria[0]
 

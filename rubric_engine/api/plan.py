@@ -1,9 +1,9 @@
 """Deciding what a run does: which targets, with which rubric, and which of its criteria."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from rubric_engine.api.workspaces import Workspaces
 from rubric_engine.discovery.ignores import Ignores
@@ -20,26 +20,26 @@ from rubric_engine.waivers.baseline import Baseline
 PathLike = str | os.PathLike[str]
 RubricLike = Rubric | PathLike | None
 
+_NOTHING: Accepted = {}
+
 
 class NoTargetError(RubricError):
     """There is nothing to score under the paths."""
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     """All that scoring one target needs, so that it can be sent to another process."""
 
     target: Target
     rubric: Rubric
     criteria: tuple[Criterion, ...]
-    accepted: Accepted = field(default_factory=dict)
+    accepted: Accepted = _NOTHING
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     jobs: Sequence[Job]
     settings: Settings
-    baselines: dict[Path, Baseline] = field(default_factory=dict)
+    baselines: Mapping[Path, Baseline] = {}
     """By the folder that holds each, whether or not its file exists yet."""
     peers: Sequence[Job] = ()
     """Targets that are not scored, but that the others are compared with."""
@@ -71,7 +71,7 @@ def plan(
         raise planner.nothing_found(roots)
     made = planner.plan((found, claimed[found], searched.get(found)) for found in once_each(claimed))
     barren = [root for root, under in candidates.items() if claimed.keys().isdisjoint([*under, identify(root)])]
-    return replace(made, notices=planner.nothing_found(barren).diagnostics if barren else ())
+    return made._replace(notices=planner.nothing_found(barren).diagnostics if barren else ())
 
 
 def plan_one(path: PathLike, rubric: RubricLike, workspace: PathLike | None, settings: Settings) -> Plan:

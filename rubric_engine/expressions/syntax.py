@@ -4,9 +4,8 @@ import ast
 import re
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from rubric_engine.expressions.library import HELPERS, LARGEST, MAPPING_METHODS, TEXT_METHODS, Signature
 from rubric_engine.model.vocabulary import FUNCTIONS, NAMES, RECORDS
@@ -35,8 +34,7 @@ class ExpressionError(Exception):
         self.problems = problems
 
 
-@dataclass(frozen=True)
-class Expression:
+class Expression(NamedTuple):
     """A checked expression. `type` is one of `model.vocabulary`'s, where `data` means not known until it runs."""
 
     source: str

@@ -15,7 +15,7 @@ Status = Literal["ok", "absent", "misplaced", "unterminated", "invalid", "not-ma
 
 _OPENER = re.compile(r"---[ \t]*(?:\n|\Z)")
 _CLOSER = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
-_LATE_OPENER = re.compile(r"^[ \t\u200b\ufeff]*[-–—]{3,}[^\S\n]*\n(?:name|description):", re.MULTILINE)
+_LATE_OPENER = r"(?m)^[ \t\u200b\ufeff]*[-–—]{3,}[^\S\n]*\n(?:name|description):"  # Seldom needed, and slow to compile.
 _LATE_OPENER_REACH = 2000
 
 
@@ -62,7 +62,7 @@ class _Handler(BaseHandler):
                 self._body_start = closer.end()
                 return self._original[opener.end() : closer.start()], ""
             self._refuse("unterminated", "is never closed", "End it with a line of exactly three dashes.", 1)
-        elif _LATE_OPENER.search(re.split("```|~~~", self._original[:_LATE_OPENER_REACH])[0]):
+        elif re.search(_LATE_OPENER, re.split("```|~~~", self._original[:_LATE_OPENER_REACH])[0]):
             hint = "Make the first line exactly `---`, and move anything above it to below the frontmatter."
             self._refuse("misplaced", "does not start with `---` on the first line", hint, 1)
         raise ValueError("no frontmatter")  # How a handler tells the library so.

@@ -19,8 +19,10 @@ _LEVELS = {f"H{level}": level for level in range(1, 7)}
 Events = Iterator[tuple[Any, Any]]
 
 
-@dataclass(slots=True)
+@dataclass(init=False, repr=False, eq=False)
 class _Element(Record):
+    """Anything that starts on a line."""
+
     file: str
     line: int
 
@@ -28,14 +30,16 @@ class _Element(Record):
         return self.file, self.line
 
 
-@dataclass(slots=True)
+@dataclass
 class Heading(_Element):
+    """Written with `#` or underlined."""
+
     SHAPE = "heading"
     level: int
     text: str = ""
 
 
-@dataclass(slots=True)
+@dataclass
 class Link(_Element):
     """An inline link, a reference link, an autolink or an image."""
 
@@ -45,7 +49,7 @@ class Link(_Element):
     text: str = ""
 
 
-@dataclass(slots=True)
+@dataclass
 class CodeBlock(_Element):
     """`line` is that of the opening fence, and `text_line` that of the first line of code."""
 

@@ -22,7 +22,7 @@ from rubric_engine.support.wording import shorten
 _UNLISTED = re.compile(r"\.git|\.rubric|workspace-eval(\.v\d+)?\.json|workspace-eval-report(\.v\d+)?\.md")
 _CACHED_CHARACTERS = 64 * limits.MIB
 # A name that is not UTF-8 is read with surrogates from U+DC80 to U+DCFF. No name has the others.
-_IN_NO_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+_IN_NO_NAME = "[\0\ud800-\udc7f\udd00-\udfff]"
 
 
 class OutsideError(InputError):
@@ -104,7 +104,8 @@ class Tree:
         leaves = clean == ".." or clean.startswith("../")
         if leaves and self._target.kind == "file" and self._target.workspace is not None:
             leaves = not is_within(os.path.normpath(os.path.join(self.folder, clean)), self._target.workspace)
-        if leaves or _IN_NO_NAME.search(clean) or posixpath.isabs(clean) or os.path.splitdrive(clean)[0]:
+        is_no_name = not clean.isprintable() and re.search(_IN_NO_NAME, clean)
+        if leaves or is_no_name or posixpath.isabs(clean) or os.path.splitdrive(clean)[0]:
             raise OutsideError("is outside the target", "Use a path inside the target, relative to its folder.")
         if ".git" in clean.lower().split("/"):
             raise OutsideError("is inside .git, which is never read", "Use a file of the target itself.")

@@ -16,11 +16,10 @@ CHECKS = ("expression", "validator", "judge")
 _SETTINGS = ("targets", "vars", "stages", "style", "benchmarks", "penalties")
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """A mapping, and each place that contributed to it, earliest first."""
 
-    data: Mapping[str, Any] = field(default_factory=dict)
+    data: Mapping[str, Any] = {}
     spots: tuple[Spot, ...] = ()
 
     def adjusted(self, data: Mapping[str, Any], spot: Spot) -> "Entry":

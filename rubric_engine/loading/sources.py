@@ -4,9 +4,8 @@ import os
 import posixpath
 import re
 import sys
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from rubric_engine.loading.pins import Pins
 from rubric_engine.loading.remote import Remote, parse_git_source
@@ -36,8 +35,7 @@ class Source(Protocol):
         """A file that this one names. Only a local rubric's `extends` may lead `anywhere`."""
 
 
-@dataclass(frozen=True)
-class LocalFile:
+class LocalFile(NamedTuple):
     path: Path
 
     @property
@@ -66,8 +64,7 @@ class LocalFile:
         return _local(named) if anywhere else LocalFile(named)
 
 
-@dataclass(frozen=True)
-class PackagedFile:
+class PackagedFile(NamedTuple):
     """A built-in rubric, or one in an installed package."""
 
     prefix: str
@@ -91,8 +88,7 @@ class PackagedFile:
         return PackagedFile(self.prefix, self.root, _inside(posixpath.dirname(self.path), path))
 
 
-@dataclass(frozen=True)
-class GitFile:
+class GitFile(NamedTuple):
     remote: Remote
     path: str
     pins: Pins

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Annotated
 
 from anyio.from_thread import check_cancelled
@@ -110,8 +109,7 @@ class Tools:
 
     def _settings(self, only: Sequence[str], stage: str, skip_exec: bool, skip_judge: bool) -> Settings:
         """A call can ask for less than the server's flags allow, and never for more."""
-        return replace(
-            self._allowed,
+        return self._allowed._replace(
             allow_exec=self._allowed.allow_exec and not skip_exec,
             judge="off" if skip_judge else self._allowed.judge,
             only=tuple(dict.fromkeys(only)),

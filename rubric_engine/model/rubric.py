@@ -31,8 +31,7 @@ class Breach(NamedTuple):
     excess: float
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(NamedTuple):
     """A threshold. Bounds are inclusive."""
 
     min: float | None = None
@@ -85,7 +84,7 @@ class Criterion:
     check: Check
     threshold: Any = None
     """As it was written."""
-    bar: Bar = Bar()
+    bar: Bar = field(default_factory=Bar)
     when: Condition | None = None
     weight: float = 1
     enabled: bool = True

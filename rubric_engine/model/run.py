@@ -1,14 +1,12 @@
 """What is scored, and what a run is allowed to do."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from rubric_engine.model.words import TargetKind
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """A skill, a folder or a Markdown file."""
 
     path: str
@@ -32,8 +30,7 @@ class SkillEntry(NamedTuple):
     description: str
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """The switches of a run. By default nothing is run and nothing is spent."""
 
     allow_exec: bool = False

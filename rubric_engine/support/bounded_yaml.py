@@ -6,8 +6,7 @@ deep nesting. Both parsers here only produce events, and `_Builder` stops at the
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from rubric_engine.support import limits
@@ -29,12 +28,11 @@ class Span(NamedTuple):
     """The line and column just past a scalar."""
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(NamedTuple):
     """Plain data, with the position of each entry and of each key that was written twice."""
 
     value: Any
-    spans: dict[DataPath, Span] = field(default_factory=dict)
+    spans: Mapping[DataPath, Span] = {}
     duplicates: tuple[tuple[DataPath, Span], ...] = ()
 
     def nearest(self, path: DataPath) -> Span | None:
@@ -151,7 +149,7 @@ def _hint(problem: str, line: str) -> str:
 def typed(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
-    if len(text) > _LONGEST_NUMBER or not (number := _NUMBER.fullmatch(text)):
+    if text[0] not in "+-.0123456789" or len(text) > _LONGEST_NUMBER or not (number := _NUMBER.fullmatch(text)):
         return text
     return int(text) if number["int"] else int(text, 0) if number["based"] else float(text)
 
@@ -190,27 +188,42 @@ class _Builder:
 
     def _node(self, event: Any, path: DataPath, key: Any) -> Any:
         kind = type(event).__name__
-        before = self._nodes, self._characters, self._deepest
-        plain = end = None
         if kind == "ScalarEvent":
-            plain = None if event.style else self._text(event)
-            end = (event.end_mark.line + self._first_line, event.end_mark.column + 1)
-        self._spans[path] = Span(*self._position(key), *self._position(event), plain, end)
+            return self._scalar(event, path, key)
+        self._spans[path] = Span(*self._position(key), *self._position(event))
         if kind == "AliasEvent":
             return self._alias(event, len(path))
         self._check_tag(event)
+        before = self._nodes, self._characters, self._deepest
         self._deepest = 0
-        self._charge(event, 1, len(event.value) if end else 0, len(path) + (end is None))
+        self._charge(event, 1, 0, len(path) + 1)
         self._anchors.pop(event.anchor, None)
-        if end:
-            is_typed = event.tag in _TYPED_TAGS or (plain is not None and event.tag is None)
-            value = typed(self._text(event)) if is_typed else self._text(event)
-        else:
-            value = self._sequence(path) if kind == "SequenceStartEvent" else self._mapping(path)
+        value = self._sequence(path) if kind == "SequenceStartEvent" else self._mapping(path)
         if event.anchor:
             size = self._nodes - before[0], self._characters - before[1], self._deepest - len(path)
             self._anchors[event.anchor] = _Anchor(value, *size)
         self._deepest = max(self._deepest, before[2])
+        return value
+
+    def _scalar(self, event: Any, path: DataPath, key: Any) -> Any:
+        text, offset = self._text(event), self._first_line
+        label, start, end = key.start_mark, event.start_mark, event.end_mark
+        self._spans[path] = Span(
+            label.line + offset,
+            label.column + 1,
+            start.line + offset,
+            start.column + 1,
+            None if event.style else text,
+            (end.line + offset, end.column + 1),
+        )
+        if event.tag is None:
+            value = text if event.style else typed(text)
+        else:
+            self._check_tag(event)
+            value = typed(text) if event.tag in _TYPED_TAGS else text
+        self._charge(event, 1, len(event.value), 0)
+        if event.anchor:
+            self._anchors[event.anchor] = _Anchor(value, 1, len(event.value), 0)
         return value
 
     def _sequence(self, path: DataPath) -> list[Any]:
@@ -273,7 +286,8 @@ class _Builder:
     def _charge(self, event: Any, nodes: int, characters: int, depth: int) -> None:
         self._nodes += nodes
         self._characters += characters
-        self._deepest = max(self._deepest, depth)
+        if depth > self._deepest:
+            self._deepest = depth
         if depth > limits.DATA_DEPTH:
             raise LimitError(f"it is nested over {limits.DATA_DEPTH} levels", "Flatten it.", *self._position(event))
         if self._nodes > self._max_nodes or self._characters > limits.YAML_CHARACTERS:

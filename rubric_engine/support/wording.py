@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable
 
 # Control characters, the separators that some tools take for a new line, text direction overrides and lone surrogates.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
 
 def printable(text: str) -> str:
     """The text on one line, with whatever a terminal would act on written as an escape."""
-    return _UNPRINTABLE.sub(lambda match: " " if match[0] in "\t\n" else ascii(match[0])[1:-1], text)
+    if text.isprintable():  # Nearly always, and the pattern is slow to compile.
+        return text
+    return re.sub(_UNPRINTABLE, lambda match: " " if match[0] in "\t\n" else ascii(match[0])[1:-1], text)
 
 
 def shorten(text: str, width: int = 80) -> str:

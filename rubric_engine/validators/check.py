@@ -1,7 +1,7 @@
 """A validator and its options, as a `Check`."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, get_args
 
@@ -21,15 +21,18 @@ class Wording(Protocol):
     def render(self, subject: Subject, **names: Any) -> str: ...
 
 
-@dataclass(frozen=True)
 class ValidatorCheck:
     """Its measure is the count of findings."""
 
-    validator: Validator
-    given: Options
-    message: Wording | None = None
-    fix: Wording | None = None
     kind: CheckKind = "deterministic"
+
+    def __init__(
+        self, validator: Validator, given: Options, message: Wording | None = None, fix: Wording | None = None
+    ) -> None:
+        self.validator = validator
+        self.given = given
+        self.message = message
+        self.fix = fix
 
     @cached_property
     def options(self) -> Any:

@@ -6,9 +6,8 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from functools import cache
-from typing import Any, SupportsIndex, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from rubric_engine.facts import Facts
 from rubric_engine.model import Problem
@@ -24,8 +23,7 @@ Function = Callable[[Facts, Any], Iterable[Problem] | None]
 F = TypeVar("F", bound=Function)
 
 
-@dataclass(frozen=True)
-class Validator:
+class Validator(NamedTuple):
     """A function, and what a rubric may pass to it."""
 
     id: str
@@ -68,11 +66,11 @@ class Validator:
         except SystemExit as error:  # It would end the run, perhaps with the status of a pass.
             raise RuntimeError(f"`prepare` called sys.exit({error.code!r})") from error
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+    def __reduce__(self) -> Any:
         """Another process finds an installed validator by its id, so a lambda in it does no harm."""
         if self.id in builtin_ids() or self.id in _entry_points():
             return find_validator, (self.id,)
-        return super().__reduce_ex__(protocol)
+        return Validator, tuple(self)
 
 
 def _as_list(value: Any) -> list[Any]:

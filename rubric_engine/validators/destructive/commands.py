@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -25,8 +24,7 @@ def _program(word: str) -> str:
     return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     """One entry of the `commands` option."""
 
     kind: str

@@ -1,7 +1,6 @@
 """Deciding what each path is: the skill's own file, a file elsewhere, a missing one, or no claim at all."""
 
 import os
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -33,13 +32,13 @@ class Reference(NamedTuple):
     """Where the file is, or the nearest thing to it, from the skill's folder."""
 
 
-@dataclass
 class Analysis:
     """Each path appears once."""
 
-    present: set[str] = field(default_factory=set)
-    patterns: set[str] = field(default_factory=set)
-    absent: dict[str, Reference] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.present: set[str] = set()
+        self.patterns: set[str] = set()
+        self.absent: dict[str, Reference] = {}
 
     def having(self, *statuses: Status) -> list[Reference]:
         return sorted((one for one in self.absent.values() if one.status in statuses), key=lambda one: one.line)

@@ -1,7 +1,7 @@
 """A video's recorded metrics: its own file, else its entry in the workspace's `metrics-benchmarks.json`."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from rubric_engine.facts import Facts
@@ -46,7 +46,7 @@ def metrics_of(facts: Facts, file: str) -> Metrics:
         raise Unscored("missing-input", f"{file} does not exist", fix="Record the video's metrics in it.", file=file)
     shared = relative(workspace / SHARED_FILE, folder)
     try:
-        parsed = Facts(replace(facts.scored, kind="folder", location=str(workspace))).parsed(SHARED_FILE)
+        parsed = Facts(facts.scored._replace(kind="folder", location=str(workspace))).parsed(SHARED_FILE)
     except Unscored as error:
         problem = error.problem
         raise Unscored(error.reason, problem.message, fix=problem.fix, file=shared, line=problem.line) from None
