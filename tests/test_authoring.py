@@ -262,6 +262,11 @@ class TestTry:
         assert (done.returncode, json.loads(done.stdout)) == (0, expected)
         assert not set(done.stdout) & set("\x1b\u202e\x9b")
 
+    def test_it_stays_json_for_any_number_and_in_any_locale(self, repo):
+        write(repo, {"SKILL.md": skill(extra="odd: [.nan, -.inf, café 🍲]\n")})
+        done = rubric("try", "frontmatter.odd", cwd=repo, env={"PYTHONIOENCODING": "ascii"})
+        assert json.loads(done.stdout) == ["NaN", "-Infinity", "café 🍲"]
+
     @pytest.mark.parametrize(
         ("arguments", "status", "says"),
         [

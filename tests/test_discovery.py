@@ -94,6 +94,16 @@ class TestWhichSkills:
         git(repo, "add", "-f", "vendor/tracked", "vendor/linked")
         assert found() == ["store/s", "vendor/tracked"]
 
+    @pytest.mark.parametrize("fault", ["no git", "damaged index"])
+    def test_no_skill_is_passed_over_when_git_cannot_say_what_it_tracks(self, repo, monkeypatch, fault):
+        write(skills(repo, "a", "vendor/tracked", "vendor/loose"), {".gitignore": "vendor/\n"})
+        git(repo, "add", "-f", "vendor/tracked")
+        if fault == "no git":
+            monkeypatch.setenv("PATH", str(repo / "nowhere"))
+        else:
+            write(repo, {".git/index": "damaged"})
+        assert found() == ["a", "vendor/loose", "vendor/tracked"]
+
     def test_a_linked_worktree_shares_the_excludes_of_its_repository(self, repo, monkeypatch):
         git(repo, "commit", "--allow-empty", "-m", "start")
         git(repo, "worktree", "add", "../second")

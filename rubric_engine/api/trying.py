@@ -94,8 +94,8 @@ def _entries(source: str, value: Any, depth: int = 2) -> Iterator[tuple[str, str
 
 
 def _json(value: Any) -> str:
-    """Whatever a terminal would act on is escaped, in JSON's own way."""
-    text = json.dumps(value, ensure_ascii=False, indent=2)
+    """What a terminal would act on is escaped in JSON's way. JSON has no NaN or Infinity, so they become text."""
+    text = json.dumps(json.loads(json.dumps(value), parse_constant=str), ensure_ascii=False, indent=2)
     return text.translate({ord(one): f"\\u{ord(one):04x}" for one in set(text) - {"\n"} if printable(one) != one})
 
 

@@ -120,4 +120,7 @@ def _reasons(target: TargetChange, change: ResultChange, verbose: bool) -> Itera
 def _standing(result: CriterionResult | None) -> str:
     if result is None:
         return "absent"
-    return f"na ({result.reason}{', required' * result.needs_decision})" if result.reason else result.verdict
+    if result.reason:
+        return f"na ({result.reason}{', required' * result.needs_decision})"
+    hidden = sum(finding.suppressed is not None for finding in result.findings)
+    return f"{result.verdict} ({hidden:,} suppressed)" if hidden else result.verdict

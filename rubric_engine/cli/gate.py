@@ -8,7 +8,8 @@ from rubric_engine.api.baselines import StaleEntries
 from rubric_engine.api.plan import Plan
 from rubric_engine.api.run import run
 from rubric_engine.cli.output import Output, emit, notify, report_of, with_progress
-from rubric_engine.model import Scorecard
+from rubric_engine.loading.remote import redact
+from rubric_engine.model import Scorecard, Settings
 from rubric_engine.verdict import FailOn, exit_status, worst_status
 
 
@@ -39,3 +40,11 @@ def gate(
         emit(report_of(stream, command=command, verbose=verbose), format, outputs)
     notify(stale.notices())
     return worst_status(statuses)
+
+
+def check_again(settings: Settings, rubric: str | None, workspace: str | None) -> list[str]:
+    """The command that scores a target in the same way, and spends nothing."""
+    words = ["rubric", "check", *["--allow-exec"] * settings.allow_exec, *["--replay"] * (settings.judge != "off")]
+    for flag, value in (("--rubric", rubric), ("--workspace", workspace), ("--model", settings.model)):
+        words += [flag, redact(value)] if value else []
+    return words

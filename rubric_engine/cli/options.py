@@ -26,6 +26,19 @@ output = click.option(
 verbose = click.option("--verbose", "-v", is_flag=True, help="List every target and finding in the text report.")
 
 
+def selecting(function: F) -> F:
+    """`--only` and `--stage`."""
+    stage = click.option("--stage", metavar="NAME", help="Run only the criteria of this stage.")
+    only = click.option(
+        "--only",
+        multiple=True,
+        metavar="ID",
+        callback=lambda _context, _option, values: tuple(one.strip() for ids in values for one in ids.split(",")),
+        help="Run only this criterion. Repeatable.",
+    )
+    return only(stage(function))
+
+
 def judging(function: F) -> F:
     """`--judge`, `--replay` and `--model`."""
     function = click.option("--model", metavar="ID", help="The judge's model.")(function)

@@ -30,6 +30,11 @@ def echo(text: str = "", *, err: bool = False) -> None:
     _write(sys.stderr if err else sys.stdout, [text, "\n"], for_people=True)
 
 
+def echo_json(text: str) -> None:
+    """Print JSON: in UTF-8 for a program, and as the locale can for a terminal."""
+    _write(sys.stdout, [text, "\n"], for_people=sys.stdout.isatty())
+
+
 def notify(notices: Iterable[Diagnostic], level: str = "notice") -> None:
     for notice in dict.fromkeys(notices):
         echo(notice.format(level), err=True)

@@ -17,7 +17,7 @@ class Ignores:
 
     repository: str | None = None
     specs: tuple[tuple[str, Any], ...] = ()
-    tracked: dict[str, set[str]] = field(default_factory=dict)
+    tracked: dict[str, set[str] | None] = field(default_factory=dict)
 
     @classmethod
     def above(cls, folder: str, known: dict[Path, "Ignores"]) -> "Ignores":
@@ -37,12 +37,13 @@ class Ignores:
         return ignores._reading(folder, ".gitignore") if has_file and ignores.repository else ignores
 
     def ignore(self, path: str, *, is_folder: bool) -> bool:
-        """A file that git tracks is not ignored, whatever the patterns say."""
+        """A file that git tracks is not ignored, whatever the patterns say, nor is one that it may track."""
         if not self.specs or self.repository is None or not self._matches(path, is_folder=is_folder):
             return False
         if self.repository not in self.tracked:
             self.tracked[self.repository] = _tracked(self.repository)
-        return relative(path, self.repository) not in self.tracked[self.repository]
+        tracked = self.tracked[self.repository]
+        return tracked is not None and relative(path, self.repository) not in tracked
 
     def _matches(self, path: str, *, is_folder: bool) -> bool:
         for folder, spec in reversed(self.specs):
@@ -73,23 +74,25 @@ def _text(path: str) -> str:
         return error.lossy if isinstance(error, EncodingError) else ""
 
 
-def _exclude_file(repository: str) -> str:
+def _git_folder(repository: str) -> str:
     """In a submodule or a linked worktree, `.git` is a file that names the real folder."""
     folder = os.path.join(repository, ".git")
-    if os.path.isfile(folder):
-        folder = os.path.join(repository, _text(folder).removeprefix("gitdir:").strip())
-        folder = os.path.join(folder, _text(os.path.join(folder, "commondir")).strip())
-    return os.path.join(folder, "info", "exclude")
+    return os.path.join(repository, _text(folder).removeprefix("gitdir:").strip()) if os.path.isfile(folder) else folder
 
 
-def _tracked(repository: str) -> set[str]:
-    """Every tracked file and link, and each folder that holds one."""
+def _exclude_file(repository: str) -> str:
+    folder = _git_folder(repository)
+    return os.path.join(folder, _text(os.path.join(folder, "commondir")).strip(), "info", "exclude")
+
+
+def _tracked(repository: str) -> set[str] | None:
+    """Every tracked file and link, and each folder that holds one. None if there may be some, but git cannot say."""
     from rubric_engine.support.git import run_git
 
     try:
         listing = run_git("-C", repository, "ls-files", "-z")
     except InputError:
-        return set()
+        return None if os.path.lexists(os.path.join(_git_folder(repository), "index")) else set()
     paths: set[str] = set()
     for path in os.fsdecode(listing).split("\0"):
         while path and path not in paths:

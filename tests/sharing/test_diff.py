@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from kit import write
+from kit import rubric, skill, write
 from sharing_kit import POLICY, licensed, publish, refuses, succeeds
 
 from rubric_engine.api import make_settings
@@ -118,3 +118,11 @@ def test_with_no_target_the_criteria_are_still_compared(repo):
     assert "removed  readme" in said and "No target was found" in said
     assert "no target found" in refuses("diff", "old.yaml", "new.yaml", "empty")
     assert "gone.yaml does not exist" in refuses("diff", "old.yaml", "gone.yaml")
+
+
+def test_a_pass_that_rests_on_the_baseline_says_so(tmp_path):
+    policy = "criteria: [{id: brief, severity: fail, expression: %s}]\n"
+    files = {"old.yaml": policy % "len(name) < 3", "new.yaml": policy % "len(description) < 3"}
+    write(tmp_path, {**files, "rubric.yaml": "extends: old.yaml\n", "meal-plan/SKILL.md": skill()})
+    assert rubric("baseline", cwd=tmp_path).returncode == 0
+    assert "brief: pass (1 suppressed) -> fail" in rubric("diff", "old.yaml", "new.yaml", cwd=tmp_path).stdout

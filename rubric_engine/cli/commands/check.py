@@ -5,9 +5,8 @@ import click
 from rubric_engine.api import make_settings
 from rubric_engine.api.plan import plan
 from rubric_engine.cli import options
-from rubric_engine.cli.gate import gate
+from rubric_engine.cli.gate import check_again, gate
 from rubric_engine.cli.output import parse_outputs
-from rubric_engine.loading.remote import redact
 from rubric_engine.verdict import FailOn
 
 
@@ -17,8 +16,7 @@ from rubric_engine.verdict import FailOn
 @options.workspace
 @options.format
 @options.output
-@click.option("--only", multiple=True, metavar="ID", help="Run only this criterion. Repeatable.")
-@click.option("--stage", metavar="NAME", help="Run only the criteria of this stage.")
+@options.selecting
 @options.gating
 @options.allow_exec
 @options.judging
@@ -51,11 +49,7 @@ def command(
       3  a required criterion is unscored, or a check crashed
     """
     outputs = parse_outputs(output, format)
-    ids = [name.strip() for names in only for name in names.split(",")]
-    settings = make_settings(allow_exec, judge, replay, model, None, ids, stage)
-    again = ["rubric", "check", *["--allow-exec"] * allow_exec, *["--replay"] * (judge or replay)]
-    for flag, value in (("--rubric", rubric), ("--workspace", workspace), ("--model", model)):
-        again += [flag, redact(value)] if value else []
+    settings = make_settings(allow_exec, judge, replay, model, None, only, stage)
     return gate(
         plan(paths or [workspace or "."], rubric, workspace, settings),
         format=format or "text",
@@ -64,5 +58,5 @@ def command(
         allow_unscored=allow_unscored,
         jobs=jobs,
         verbose=verbose,
-        command=again,
+        command=check_again(settings, rubric, workspace),
     )

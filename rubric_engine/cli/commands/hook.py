@@ -7,8 +7,7 @@ import click
 from rubric_engine.api import make_settings
 from rubric_engine.api.changes import deleted_files, plan_changed
 from rubric_engine.cli import options
-from rubric_engine.cli.gate import gate
-from rubric_engine.loading.remote import redact
+from rubric_engine.cli.gate import check_again, gate
 from rubric_engine.verdict import FailOn
 
 
@@ -17,8 +16,7 @@ from rubric_engine.verdict import FailOn
 @options.rubric
 @options.workspace
 @options.format
-@click.option("--only", multiple=True, metavar="ID", help="Run only this criterion. Repeatable.")
-@click.option("--stage", metavar="NAME", help="Run only the criteria of this stage.")
+@options.selecting
 @options.gating
 @options.allow_exec
 @click.option("--replay", is_flag=True, help="Use recorded judgements. A hook never calls a model.")
@@ -43,12 +41,10 @@ def command(
     """
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     changed = [*files, *map(str, deleted_files((start, end) if start and end else None))]
-    ids = [name.strip() for names in only for name in names.split(",")]
-    settings = make_settings(allow_exec, replay=replay, only=ids, stage=stage)
+    settings = make_settings(allow_exec, replay=replay, only=only, stage=stage)
     if (plan := plan_changed(changed, rubric, workspace, settings)) is None:
         return 0
-    again = ["rubric", "check", *["--allow-exec"] * allow_exec, *["--replay"] * replay]
-    again += [f"--{flag}={redact(value)}" for flag, value in (("rubric", rubric), ("workspace", workspace)) if value]
+    again = check_again(settings, rubric, workspace)
     return gate(
         plan, format=format or "text", fail_on=fail_on, allow_unscored=allow_unscored, verbose=verbose, command=again
     )

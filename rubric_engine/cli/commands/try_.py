@@ -4,7 +4,7 @@ import click
 
 from rubric_engine.api.trying import Bench
 from rubric_engine.cli import options
-from rubric_engine.cli.output import echo, notify
+from rubric_engine.cli.output import echo, echo_json, notify
 from rubric_engine.interpreter import as_unscored
 from rubric_engine.model import Unscored
 from rubric_engine.support.errors import Diagnostic, InputError
@@ -48,7 +48,7 @@ def command(expression: str | None, path: str | None, rubric: str | None, worksp
         problem = as_unscored(error).problem
         notify([Diagnostic(problem.message, problem.fix, problem.file, problem.line)], "no value")
         return 3
-    echo("\n" * facts + answer.value)
+    echo_json("\n" * facts + answer.value)
     if answer.why:
         echo(printable(answer.why), err=True)
     return 0
