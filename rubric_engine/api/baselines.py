@@ -12,7 +12,7 @@ from rubric_engine.discovery.workspaces import RUBRIC_FILES
 from rubric_engine.model import CriterionResult, Finding, Scorecard
 from rubric_engine.support.errors import Diagnostic, RubricError
 from rubric_engine.support.paths import display, is_within
-from rubric_engine.support.wording import listed, plural, shorten
+from rubric_engine.support.wording import listed_up_to, plural, shorten
 from rubric_engine.waivers import explains_unscored
 from rubric_engine.waivers.baseline import Baseline, Entry
 
@@ -54,7 +54,7 @@ class StaleEntries:
     def notices(self) -> Iterator[Diagnostic]:
         for folder, targets in self.found.items():
             if names := [f"{entry['criterion']} in {path}" for path, entries in targets.items() for entry in entries]:
-                shown = listed(names[:3] + [f"{len(names) - 3:,} more"] * (len(names) > 3))
+                shown = listed_up_to(3, names)
                 message = f"{plural(len(names), 'stale entry', 'stale entries')}, now fixed or gone: {shown}"
                 hint = "Run `rubric baseline --prune` to drop them. It accepts nothing new."
                 yield Diagnostic(message, hint, display(self._plan.baselines[folder].file))

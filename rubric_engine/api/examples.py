@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from rubric_engine.api.authoring import every_form, is_published
 from rubric_engine.api.example_files import lay_out
-from rubric_engine.api.plan import Job
+from rubric_engine.api.plan import Job, refuse_unknown
 from rubric_engine.api.run import catalog_of, score
 from rubric_engine.expressions import inputs_of
 from rubric_engine.loading import Loaded, Pins
@@ -21,7 +21,7 @@ from rubric_engine.loading.layer import Problems
 from rubric_engine.loading.merge import merge
 from rubric_engine.loading.rubric import compile_rubric
 from rubric_engine.model import Criterion, CriterionResult, Example, Rubric, Settings
-from rubric_engine.support.errors import RubricError, suggest
+from rubric_engine.support.errors import RubricError
 from rubric_engine.validators.check import UnavailableCheck
 
 _DECIDING = ("severity", "threshold", "with", "when", "each")
@@ -48,9 +48,7 @@ class Trial:
 def chosen_criteria(rubric: Rubric, only: Iterable[str] = ()) -> list[Criterion]:
     """Every form of the criteria with these ids, or of all of them."""
     criteria, wanted = every_form(rubric), list(only)
-    ids = {criterion.id for criterion in criteria}
-    for name in (name for name in wanted if name not in ids):
-        raise RubricError(f"there is no enabled criterion `{name}`", suggest(name, ids, list_up_to=30))
+    refuse_unknown(wanted, criteria)
     return [criterion for criterion in criteria if not wanted or criterion.id in wanted]
 
 
@@ -94,7 +92,7 @@ def _result(example: Example, criterion: Criterion, rubric: Rubric, settings: Se
 
 def _meaning(rubric: Rubric, criterion: Criterion) -> list[Any]:
     """What a child rubric can change about a criterion's verdict, short of replacing it."""
-    reads = {name for key in ("expression", "when", "each") for name in inputs_of(criterion.definition.get(key, ""))}
+    reads = inputs_of(criterion.definition)
     read = {name: value for name, value in rubric.vars.items() if reads & {"vars", f"vars.{name}"}}
     definition = {**criterion.definition, "severity": criterion.severity}
     return [read, *map(definition.get, _DECIDING), criterion.check.kind == "vision" and rubric.style]

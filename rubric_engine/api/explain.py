@@ -3,12 +3,11 @@
 import json
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 from rubric_engine.api.authoring import origin_of, overridden
 from rubric_engine.expressions import inputs_of
-from rubric_engine.model import Criterion, Override, Rubric, Waiver
+from rubric_engine.model import CRITERION_DEFAULTS, Criterion, Override, Rubric, Waiver
 from rubric_engine.support.bounded_yaml import DataPath
 from rubric_engine.support.errors import RubricError, suggest
 from rubric_engine.support.wording import plural, printable, shorten
@@ -18,7 +17,6 @@ from rubric_engine.validators.registry import BrokenPluginError, Validator, find
 Row = Sequence[object]
 _WIDTH = 120
 _EXAMPLE_LINES = 12
-_DEFAULTS = {"severity": "warn", "category": "general", "weight": 1}
 _TYPES = {"string": "text", "array": "list", "object": "mapping", "boolean": "true or false", "integer": "whole number"}
 
 
@@ -93,9 +91,9 @@ def _criterion(rubric: Rubric, criterion: Criterion) -> Iterator[str]:
         yield f"Stages: {', '.join(stages)}"
     shown = {path: origin for path, origin in criterion.origins.items() if path[0] not in ("id", "label", "examples")}
     rows: list[Row] = [(origin, _setting(definition, path)) for path, origin in shown.items()]
-    rows += [("default", f"{key}: {value}") for key, value in _DEFAULTS.items() if key not in definition]
+    rows += [("default", f"{key}: {value}") for key, value in CRITERION_DEFAULTS.items() if key not in definition]
     yield from _section("Values", rows)
-    reads = {read for key in ("expression", "when", "each") for read in inputs_of(definition.get(key, ""))}
+    reads = inputs_of(definition)
     variables = {path: origin for path, origin in rubric.origins.items() if path[0] == "vars"}
     read = {path: origin for path, origin in variables.items() if reads & {"vars", ".".join(map(str, path[:2]))}}
     yield from _section("It reads", ((origin, _setting({"vars": rubric.vars}, path)) for path, origin in read.items()))
@@ -174,8 +172,7 @@ def _override(override: Override, before: Criterion | None, after: Criterion | N
 
 
 def _waiver(waiver: Waiver) -> Row:
-    is_over = waiver.expires < datetime.now(UTC).date().isoformat()
-    term = f"{'expired on' if is_over else 'until'} {waiver.expires}"
+    term = f"{'expired on' if waiver.has_expired else 'until'} {waiver.expires}"
     return waiver.origin, f"{waiver.criterion} in {', '.join(waiver.paths)}, {term}: {waiver.reason}"
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -37,7 +36,7 @@ def _warning(origin: Origin | None, message: str, hint: str) -> Diagnostic:
 
 
 def _expired(waiver: Waiver) -> list[Diagnostic]:
-    if waiver.expires >= datetime.now(UTC).date().isoformat():
+    if not waiver.has_expired:
         return []
     message = f"the waiver of `{waiver.criterion}` expired on {waiver.expires}, so it hides nothing"
     return [_warning(waiver.origin, message, "Fix the findings and remove it, or agree on a new date.")]

@@ -11,7 +11,6 @@ from rubric_engine.discovery.workspaces import rubric_file
 from rubric_engine.loading import Pins, load
 from rubric_engine.loading.pins import LOCK_NAME, Sources
 from rubric_engine.support.errors import RubricError
-from rubric_engine.support.paths import is_within
 
 
 class Pinned(NamedTuple):
@@ -55,8 +54,7 @@ def folders_read(workspaces: Workspaces, path: str) -> Iterator[str]:
     under = sorted(folder for folder in survey.workspaces if rubric_file(Path(folder)))
     taken = {found.location for found in survey.skills}
     for folder in dict.fromkeys([*reversed(above), *under] or reversed(workspaces.at_or_above(workspaces.cwd))):
-        holders = (str(place) for place in (Path(folder), *Path(folder).parents) if str(place) in taken)
-        if all(is_within(workspaces.cwd, holder) for holder in holders):
+        if workspaces.counts(folder, taken):
             yield folder
             taken.update(workspaces.named_by(workspaces.load(folder).rubric, folder))
 

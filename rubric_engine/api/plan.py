@@ -13,7 +13,7 @@ from rubric_engine.model import Criterion, Rubric, Settings, Target
 from rubric_engine.support.errors import Diagnostic, RubricError, suggest
 from rubric_engine.support.globs import covers
 from rubric_engine.support.paths import display, is_within, relative, up_to_repository
-from rubric_engine.support.wording import listed
+from rubric_engine.support.wording import listed, listed_up_to
 from rubric_engine.waivers import Accepted
 from rubric_engine.waivers.baseline import Baseline
 
@@ -85,6 +85,14 @@ def plan_one(path: PathLike, rubric: RubricLike, workspace: PathLike | None, set
     return planner.plan([(found, planner.claimant(found) or planner.nearest(found), None)])
 
 
+def refuse_unknown(names: Iterable[str], criteria: Iterable[Criterion]) -> None:
+    """Each id that `--only` names must be that of one of the criteria."""
+    ids = {criterion.id for criterion in criteria}
+    for name in names:
+        if name not in ids:
+            raise RubricError(f"there is no enabled criterion `{name}`", suggest(name, ids, list_up_to=30))
+
+
 def _locate(path: PathLike) -> str:
     """The absolute path. Its last part may stay a link, unless that would put it outside the current folder."""
     name = os.fspath(path)
@@ -130,8 +138,7 @@ class _Planner:
             return
         taken = {found.location for found in survey.skills}
         for folder in (*reversed(self._workspaces.over(itself)), *sorted(survey.workspaces, key=len)):
-            holders = [str(place) for place in (Path(folder), *Path(folder).parents) if str(place) in taken]
-            if all(is_within(self._workspaces.cwd, holder) for holder in holders) and rubric_file(Path(folder)):
+            if self._workspaces.counts(folder, taken) and rubric_file(Path(folder)):
                 named = self._named_under(
                     self._workspaces.load(folder).rubric, itself.location, exactly=not os.path.isdir(root)
                 )
@@ -169,8 +176,8 @@ class _Planner:
         above = (identify(str(folder)) for folder in up_to_repository(Path(first).parent))
         if "skills" in rubric.targets and (skill := next((one for one in above if one and one.kind == "skill"), None)):
             hint = f"{display(first)} is part of the skill {display(skill.location)}. Name that folder."
-        names = [*map(display, roots[:5]), *[f"{len(roots) - 5:,} more"] * (len(roots) > 5)]
-        return NoTargetError(f"no target found in {listed(names) or 'no paths'}", hint)
+        names = listed_up_to(5, [display(root) for root in roots])
+        return NoTargetError(f"no target found in {names or 'no paths'}", hint)
 
     def plan(self, claimed: Iterable[tuple[Found, Rubric, Path | None]]) -> Plan:
         jobs = [self._job(*one) for one in claimed]
@@ -180,9 +187,7 @@ class _Planner:
             hint = suggest(stage, (name for rubric in rubrics for name in rubric.stages))
             raise RubricError(f"there is no stage `{stage}`", hint or "Add it under `stages` in the rubric.")
         if only or stage is not None:
-            ids = {criterion.id for job in jobs for criterion in job.criteria}
-            for name in (name for name in only if name not in ids):
-                raise RubricError(f"there is no enabled criterion `{name}`", suggest(name, ids, list_up_to=30))
+            refuse_unknown(only, (criterion for job in jobs for criterion in job.criteria))
             jobs = [Job(job.target, job.rubric, self._selected(job), job.accepted) for job in jobs]
         if not (jobs := [job for job in jobs if job.criteria]):
             raise RubricError(

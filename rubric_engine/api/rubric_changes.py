@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from rubric_engine.loading import Loaded
+from rubric_engine.model import CRITERION_DEFAULTS
 
-_DEFAULTS = {"severity": "warn", "category": "general", "weight": 1, "locked": False}
+_DEFAULTS = {**CRITERION_DEFAULTS, "locked": False}
 
 
 class ValueChange(NamedTuple):

@@ -1,6 +1,7 @@
 """The workspaces of one run, each loaded once, with the locks of those that enclose it."""
 
 import os
+from collections.abc import Container
 from pathlib import Path
 
 from rubric_engine.discovery.survey import Found
@@ -38,6 +39,11 @@ class Workspaces:
         if found.kind != "file" and os.path.lexists(os.path.join(found.location, ".git")):
             return ()
         return self.at_or_above(os.path.dirname(found.location))
+
+    def counts(self, folder: str, targets: Container[str]) -> bool:
+        """A workspace inside one of these targets counts only when the command runs from that target too."""
+        places = map(str, (Path(folder), *Path(folder).parents))
+        return all(is_within(self.cwd, place) for place in places if place in targets)
 
     def load(self, folder: str, pins: Pins | None = None) -> Loaded:
         if folder not in self._loaded or pins is not None:

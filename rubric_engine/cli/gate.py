@@ -30,7 +30,7 @@ def gate(
     def scorecards() -> Iterator[Scorecard]:
         cards = run(plan, jobs=jobs)
         if format == "text" or outputs or not sys.stdout.isatty():  # A bar would cut into a streamed report.
-            cards = with_progress(cards, len(plan.jobs), slow=plan.settings.allow_exec or plan.settings.judge == "on")
+            cards = with_progress(cards, len(plan.jobs), slow=plan.settings.is_slow)
         for job, card in zip(plan.jobs, cards, strict=True):
             statuses.add(exit_status(card, fail_on, allow_unscored=allow_unscored))
             stale.note(job, card)

@@ -26,17 +26,21 @@ output = click.option(
 verbose = click.option("--verbose", "-v", is_flag=True, help="List every target and finding in the text report.")
 
 
-def selecting(function: F) -> F:
-    """`--only` and `--stage`."""
-    stage = click.option("--stage", metavar="NAME", help="Run only the criteria of this stage.")
-    only = click.option(
+def only(help: str) -> Callable[[F], F]:
+    """`--only`, which can be repeated, and takes ids with commas between them."""
+    return click.option(
         "--only",
         multiple=True,
         metavar="ID",
         callback=lambda _context, _option, values: tuple(one.strip() for ids in values for one in ids.split(",")),
-        help="Run only this criterion. Repeatable.",
+        help=f"{help} Repeatable.",
     )
-    return only(stage(function))
+
+
+def selecting(function: F) -> F:
+    """`--only` and `--stage`."""
+    stage = click.option("--stage", metavar="NAME", help="Run only the criteria of this stage.")
+    return only("Run only this criterion.")(stage(function))
 
 
 def judging(function: F) -> F:

@@ -9,13 +9,13 @@ from typing import Literal
 from pathspec import GitIgnoreSpec
 from wcmatch import glob
 
+from rubric_engine.discovery.survey import SKILL_FILE, identify
 from rubric_engine.facts import Facts
 from rubric_engine.model import SkillEntry, Target, Unscored
 from rubric_engine.support.errors import InputError
 from rubric_engine.support.paths import relative, repository_root
 from rubric_engine.support.text import read_text
 
-SKILL_FILE = "SKILL.md"
 Loose = Literal["root", "below"]
 """Where a Markdown file of another name can be a skill: directly in the root, or only in the folders below it."""
 
@@ -33,13 +33,10 @@ def target_at(path: str) -> Target | None:
     """The skill that an absolute path names: a folder, its SKILL.md, or a lone file."""
     folder, name = os.path.split(path)
     if os.path.isdir(path):
-        try:
-            names = sorted(one for one in os.listdir(path) if one.lower() == SKILL_FILE.lower())
-        except OSError:
-            names = [SKILL_FILE]  # Reading it will say why it cannot be read.
-        if not names:
+        found = identify(path)
+        if found is None or found.document is None:
             return None
-        folder, name = path, SKILL_FILE if SKILL_FILE in names else names[0]
+        folder, name = path, found.document
     file = os.path.join(folder, name)
     if (os.path.islink(file) and not os.path.exists(file)) or (not os.path.lexists(file) and folder != path):
         return None

@@ -54,8 +54,12 @@ def compile_expression(source: str, variables: Mapping[str, Any], names: Mapping
     return Expression(" ".join(line.strip() for line in source.strip().split("\n")), tree, kind)
 
 
-def inputs_of(source: str) -> set[str]:
-    """Which of `threshold` and `vars.NAME` an expression reads. `vars` alone means that it may read any."""
+def inputs_of(criterion: Mapping[str, Any]) -> set[str]:
+    """Which of `threshold` and `vars.NAME` a criterion's expressions read. `vars` alone means that it may be any."""
+    return {name for key in ("expression", "when", "each") for name in _inputs(criterion.get(key, ""))}
+
+
+def _inputs(source: str) -> set[str]:
     try:
         nodes = list(ast.walk(_parse(source)))
     except ExpressionError:

@@ -24,15 +24,23 @@ class Catalog:
         self.skills = tuple(skills)
         self.opened = opened or {}
         """What was read to make the catalog, until scoring takes it. A forked process has it too; a pickle does not."""
-        self._indexes: dict[object, Any] = {}
+        self._memos: dict[object, Any] = {}
 
     def index(self, build: Callable[..., T], *arguments: object) -> T:
         """`build(skills, *arguments)`, computed once for all the targets that a process scores."""
-        key = (build, arguments)
-        if key not in self._indexes:
-            self._indexes[key] = build(self.skills, *arguments)
-        found: T = self._indexes[key]
+        found: T = self.once(self._indexed, build, *arguments)
         return found
+
+    def once(self, compute: Callable[..., T], *arguments: object) -> T:
+        """The same for `compute(*arguments)`, such as a look at a folder that many targets share."""
+        key = (compute, arguments)
+        if key not in self._memos:
+            self._memos[key] = compute(*arguments)
+        found: T = self._memos[key]
+        return found
+
+    def _indexed(self, build: Callable[..., T], *arguments: object) -> T:
+        return build(self.skills, *arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Catalog, (self.skills,)

@@ -1,20 +1,23 @@
 """A question for the judge, as a `Check`."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING
 
 from rubric_engine.facts import Facts
-from rubric_engine.model import SEVERITY_RANK, CheckKind, Criterion, Outcome, Problem, Severity, Subject, Unscored
+from rubric_engine.model import (
+    SEVERITY_RANK,
+    CheckKind,
+    Criterion,
+    Outcome,
+    Problem,
+    Severity,
+    Unscored,
+    Wording,
+)
 from rubric_engine.support.wording import shorten
 
 if TYPE_CHECKING:
     from rubric_engine.judge.reply import Judgement
-
-
-class Wording(Protocol):
-    """A criterion's own `message` or `fix`."""
-
-    def render(self, subject: Subject, **names: Any) -> str: ...
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rubric_engine.facts import Facts
 from rubric_engine.judge.content import BODY_BYTES, Content, compose, too_large
-from rubric_engine.judge.reply import ASK_AGAIN, reply_schema
+from rubric_engine.judge.reply import reply_schema, unusable
 from rubric_engine.judge.request import INSTRUCTIONS, Request
 from rubric_engine.judge.service import Service
 from rubric_engine.judge.transport import Refused, describe, post
@@ -35,7 +35,7 @@ def ask(facts: Facts, request: Request, service: Service) -> Answer:
     except (ValueError, RecursionError):
         data = None
     if not isinstance(data, dict):
-        raise _failed(f"is not a chat completion: {describe(service, reply)}")
+        raise unusable(f"is not a chat completion: {describe(service, reply)}")
     facts.usage = usage = _usage(request.model, _mapping(data.get("usage")))
     text = _text(data, service)
     # A word is at least a token. Some servers drop what does not fit in their context, and say nothing.
@@ -86,18 +86,18 @@ def _text(data: dict[str, Any], service: Service) -> str:
     choice = _mapping(choices[0] if isinstance(choices, list) and choices else None)
     message, finish = _mapping(choice.get("message")), choice.get("finish_reason")
     if (error := data.get("error") or choice.get("error")) or finish == "error":
-        raise _failed(f"is an error: {describe(service, json.dumps(error or ''))}")
+        raise unusable(f"is an error: {describe(service, json.dumps(error or ''))}")
     if finish == "length":
-        raise _failed("was cut off at the model's token limit")
+        raise unusable("was cut off at the model's token limit")
     if finish == "content_filter" or message.get("refusal"):
-        raise _failed(
+        raise unusable(
             f"is a refusal: {describe(service, str(message.get('refusal') or 'a content filter stopped it'))}"
         )
     text = message.get("content")
     if isinstance(text, list):
         text = "".join(str(_mapping(part).get("text", "")) for part in text)
     if not isinstance(text, str) or not text.strip():
-        raise _failed("is empty")
+        raise unusable("is empty")
     return text
 
 
@@ -112,7 +112,3 @@ def _amount(value: Any) -> float | None:
 
 def _mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
-
-
-def _failed(what: str) -> Unscored:
-    return Unscored("error", f"the judge's reply {what}", fix=ASK_AGAIN)

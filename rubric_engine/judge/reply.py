@@ -11,7 +11,7 @@ from rubric_engine.support.data_files import parse_json
 from rubric_engine.support.errors import InputError
 from rubric_engine.support.wording import shorten
 
-ASK_AGAIN = "The target is not at fault. Run it again, or choose another model with --model."
+_ASK_AGAIN = "The target is not at fault. Run it again, or choose another model with --model."
 _VERDICTS = ("pass", "warn", "fail")
 _FIX_WIDTH = 2000
 
@@ -57,9 +57,9 @@ def parse_reply(text: str) -> dict[str, Any]:
     try:
         parsed = parse_json(text[start : end + 1] if 0 <= start < end else "")
     except InputError:
-        raise _invalid(f"is not a JSON object: {_shown(text.strip())}") from None
+        raise unusable(f"is not a JSON object: {_shown(text.strip())}") from None
     for path, _ in parsed.duplicates[:1]:
-        raise _invalid(f"gives {_shown(path[-1])} twice")
+        raise unusable(f"gives {_shown(path[-1])} twice")
     entries: dict[str, Any] = parsed.value
     return entries
 
@@ -68,25 +68,25 @@ def read_entry(entries: Mapping[str, Any], criterion: str) -> Judgement:
     """One criterion's entry, from a reply or a recording."""
     entry = entries.get(criterion)
     if not isinstance(entry, dict):
-        raise _invalid("has no entry for this criterion")
+        raise unusable("has no entry for this criterion")
     score, verdict, findings = entry.get("score"), _word(entry.get("verdict")), entry.get("findings")
     if isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 100:
-        raise _invalid(f"has the score {_shown(score)}, which is not a number from 0 to 100")
+        raise unusable(f"has the score {_shown(score)}, which is not a number from 0 to 100")
     if verdict not in _VERDICTS:
-        raise _invalid(f"has the verdict {_shown(verdict)}, which is not pass, warn or fail")
+        raise unusable(f"has the verdict {_shown(verdict)}, which is not pass, warn or fail")
     if not isinstance(findings, list | None):
-        raise _invalid("has findings that are not a list")
+        raise unusable("has findings that are not a list")
     return Judgement(math.floor(score + 0.5), verdict, tuple(map(_problem, findings or ())))
 
 
 def _problem(finding: object) -> Problem:
     if not isinstance(finding, dict) or not isinstance(message := finding.get("message"), str) or not message.strip():
-        raise _invalid("has a finding with no message")
+        raise unusable("has a finding with no message")
     severity, fix = _word(finding.get("severity")), finding.get("fixHint")
     if severity not in (*SEVERITY_RANK, None):
-        raise _invalid(f"has a finding of severity {_shown(severity)}, which is not info, warn or fail")
+        raise unusable(f"has a finding of severity {_shown(severity)}, which is not info, warn or fail")
     if not isinstance(fix, str | None):
-        raise _invalid("has a fixHint that is not text")
+        raise unusable("has a fixHint that is not text")
     fix = shorten((fix or "").strip(), _FIX_WIDTH) or "Revise the work to meet the criterion."
     return Problem(message.strip(), fix=fix, code="judged", severity=severity)
 
@@ -99,5 +99,6 @@ def _shown(value: object) -> str:
     return shorten(json.dumps(value, ensure_ascii=False), 120)
 
 
-def _invalid(what: str) -> Unscored:
-    return Unscored("error", f"the judge's reply {what}", fix=ASK_AGAIN)
+def unusable(what: str) -> Unscored:
+    """`what` is worded to follow "the judge's reply"."""
+    return Unscored("error", f"the judge's reply {what}", fix=_ASK_AGAIN)

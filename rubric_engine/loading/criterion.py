@@ -19,7 +19,7 @@ from rubric_engine.loading.layer import Problems, schema
 from rubric_engine.loading.merge import Entry
 from rubric_engine.loading.named_files import definition_of
 from rubric_engine.loading.options import check_options
-from rubric_engine.model import Bar, Check, Criterion, Example
+from rubric_engine.model import CRITERION_DEFAULTS, Bar, Check, Criterion, Example
 from rubric_engine.support.errors import InputError, suggest
 from rubric_engine.support.globs import compile_glob
 from rubric_engine.validators.check import UnavailableCheck, ValidatorCheck
@@ -68,15 +68,13 @@ class _Compiler:
         return Criterion(
             id=data["id"],
             label=data.get("label", data["id"]),
-            category=data.get("category", "general"),
-            severity=data.get("severity", "warn"),
             check=check,
             threshold=data.get("x-threshold", self._threshold)
             if self._entry.spots[-1].layer.translated
             else self._threshold,
             bar=self._bar,
             when=When(when, self._constants) if when else None,
-            weight=data.get("weight", 1),
+            **{key: data.get(key, default) for key, default in CRITERION_DEFAULTS.items()},
             enabled=data.get("enabled", True),
             locked=data.get("locked", False),
             help=about.strip(),
@@ -96,7 +94,7 @@ class _Compiler:
         expression, message, fix = self._expression("expression", names), *self._templates(names)
         if expression is None:
             return _REFUSED
-        is_read = any("threshold" in inputs_of(self._data.get(key, "")) for key in ("expression", "each", "when"))
+        is_read = "threshold" in inputs_of(self._data)
         has_bounds = isinstance(self._threshold, dict) and bool(_BOUNDS & self._threshold.keys())
         if expression.type not in ("boolean", "number", "data"):
             hint = "Compare it with something, or measure it with `len(...)`."

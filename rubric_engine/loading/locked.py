@@ -12,9 +12,9 @@ from rubric_engine.loading.chain import Chain
 from rubric_engine.loading.layer import Problems, Spot
 from rubric_engine.loading.merge import Entry, Merged, merge
 from rubric_engine.loading.named_files import definition_of, style_of
-from rubric_engine.model import SEVERITY_RANK
+from rubric_engine.model import CRITERION_DEFAULTS, SEVERITY_RANK
 
-_DEFAULTS = {"severity": "warn", "enabled": True, "weight": 1, "category": "general"}
+_DEFAULTS = {**CRITERION_DEFAULTS, "enabled": True}
 _HINT = "Only a higher severity or a tighter bound is allowed. Ask the owner of that rubric for anything else."
 
 Breach = tuple[Spot, str]

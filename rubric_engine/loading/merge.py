@@ -85,8 +85,7 @@ class Merged:
         """The top-level values that a criterion's result depends on, and `threshold` if its expressions read it."""
         changes = [data for override in self.overrides for _, data in override.criteria() if data["id"] == name]
         for data in (self.criteria[name].data, *changes):
-            for key in ("expression", "when", "each"):
-                yield from (tuple(read.split(".", 1)) for read in sorted(inputs_of(data.get(key, ""))))
+            yield from (tuple(read.split(".", 1)) for read in sorted(inputs_of(data)))
             if "judge" in data:
                 yield ("style",)
                 if isinstance(data["judge"], dict) and "benchmark" in data["judge"]:

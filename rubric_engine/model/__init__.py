@@ -1,6 +1,6 @@
 """The frozen values that every layer shares. `model.serial` owns their JSON shape."""
 
-from rubric_engine.model.checks import Check, Observation, Outcome, Problem, Subject, Unscored
+from rubric_engine.model.checks import Check, Observation, Outcome, Problem, Subject, Unscored, Wording
 from rubric_engine.model.results import (
     CriterionResult,
     Finding,
@@ -13,7 +13,7 @@ from rubric_engine.model.results import (
     Suppression,
     Usage,
 )
-from rubric_engine.model.rubric import Bar, Criterion, Example, Origin, Override, Rubric, Waiver
+from rubric_engine.model.rubric import CRITERION_DEFAULTS, Bar, Criterion, Example, Origin, Override, Rubric, Waiver
 from rubric_engine.model.run import Settings, SkillEntry, Target
 from rubric_engine.model.words import (
     SEVERITY_RANK,
@@ -27,6 +27,7 @@ from rubric_engine.model.words import (
 )
 
 __all__ = [
+    "CRITERION_DEFAULTS",
     "SEVERITY_RANK",
     "VERDICTS",
     "Bar",
@@ -61,4 +62,5 @@ __all__ = [
     "Usage",
     "Verdict",
     "Waiver",
+    "Wording",
 ]

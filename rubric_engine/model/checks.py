@@ -82,6 +82,12 @@ class Check(Protocol):
     def run(self, subject: Any, criterion: "Criterion") -> Outcome: ...
 
 
+class Wording(Protocol):
+    """A criterion's own `message` or `fix`."""
+
+    def render(self, subject: Subject, **names: Any) -> str: ...
+
+
 class Observation(NamedTuple):
     """A criterion's findings on a target, before waivers and the fold."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -10,6 +11,9 @@ from rubric_engine.model.results import RubricRef
 from rubric_engine.model.words import CriterionVerdict, Severity
 from rubric_engine.support.bounded_yaml import DataPath
 from rubric_engine.support.errors import Diagnostic
+
+CRITERION_DEFAULTS: Mapping[str, Any] = {"severity": "warn", "category": "general", "weight": 1}
+"""What a criterion has where its rubric is silent."""
 
 
 class Origin(NamedTuple):
@@ -109,6 +113,10 @@ class Waiver(NamedTuple):
     origin: Origin
     base: Path | None = None
     """What `paths` are relative to, when that is an enclosing workspace and not the rubric's own."""
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires < datetime.now(UTC).date().isoformat()
 
 
 class Override(NamedTuple):

@@ -41,6 +41,11 @@ class Tally:
         return listed(dict.fromkeys(rubric.name for rubric in self.rubrics))
 
     @property
+    def verdicts(self) -> str:
+        """`1 blocked, 3 ship`."""
+        return ", ".join(f"{count:,} {verdict}" for verdict in VERDICTS if (count := self.summary.count(verdict)))
+
+    @property
     def narrowing(self) -> str | None:
         if not self.selections:
             return None
@@ -50,8 +55,7 @@ class Tally:
         """The verdicts and the rubric, then whatever they leave out."""
         if not self.summary.targets:
             return ["No target was checked."]
-        counts = ", ".join(f"{count:,} {verdict}" for verdict in VERDICTS if (count := self.summary.count(verdict)))
-        said = [f"Checked {plural(self.summary.targets, 'target')} against {self.rubric_names}: {counts}."]
+        said = [f"Checked {plural(self.summary.targets, 'target')} against {self.rubric_names}: {self.verdicts}."]
         if self.narrowing:
             said.append(self.narrowing)
         if self.unscored:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from rubric_engine.model import VERDICTS, CriterionResult, Finding, Report, Scorecard
+from rubric_engine.model import CriterionResult, Finding, Report, Scorecard
 from rubric_engine.reporters._findings import excuse, place
 from rubric_engine.reporters._outline import NotRun, Outline, abridged, findings_of, needs_attention, not_run, sample
-from rubric_engine.support.wording import listed, plural, printable, shorten
+from rubric_engine.support.wording import listed, listed_up_to, plural, printable, shorten
 
 SUFFIXES = (".txt",)
 
@@ -73,11 +73,10 @@ class _Page:
 
     def _headline(self) -> str:
         summary, rubrics = self._outline.tally.summary, list(self._outline.tally.rubrics)
-        counts = ", ".join(f"{count:,} {verdict}" for verdict in VERDICTS if (count := summary.count(verdict)))
         names = [one.name if one.source in ("", one.name) else f"{one.name} ({one.source})" for one in rubrics]
-        against = listed(names[:5] + [f"{len(names) - 5} more"] * (len(names) > 5))
-        checked = f"{plural(summary.targets, 'target')} against {against}"
-        return f"{self._paint(summary.verdict.upper(), summary.verdict)}  {printable(checked)}: {counts}"
+        against = listed_up_to(5, names)
+        checked = f"{plural(summary.targets, 'target')} against {against}: {self._outline.tally.verdicts}"
+        return f"{self._paint(summary.verdict.upper(), summary.verdict)}  {printable(checked)}"
 
     def _title(self, card: Scorecard) -> str:
         verdict, score = card.overall.verdict, card.overall.score

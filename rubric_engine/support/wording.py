@@ -1,7 +1,7 @@
 """Small helpers for the text of messages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Control characters, the separators that some tools take for a new line, text direction overrides and lone surrogates.
 _UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -28,6 +28,11 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
     """`a, b and c`."""
     *others, last = list(words) or [""]
     return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def listed_up_to(most: int, words: Sequence[str]) -> str:
+    """`a, b and 3 more`."""
+    return listed([*words[:most], f"{len(words) - most:,} more"] if len(words) > most else words)
 
 
 def kind_of(value: object) -> str:

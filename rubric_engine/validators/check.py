@@ -3,22 +3,26 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, get_args
+from typing import Any, NamedTuple, get_args
 
 from rubric_engine.facts import Facts
 from rubric_engine.interpreter import as_unscored
-from rubric_engine.model import SEVERITY_RANK, CheckKind, Criterion, Outcome, Problem, Reason, Subject, Unscored
+from rubric_engine.model import (
+    SEVERITY_RANK,
+    CheckKind,
+    Criterion,
+    Outcome,
+    Problem,
+    Reason,
+    Subject,
+    Unscored,
+    Wording,
+)
 from rubric_engine.support.errors import InputError
 from rubric_engine.support.wording import listed
 from rubric_engine.validators.registry import Options, Validator
 
 _CLEAN = Outcome(value=0)
-
-
-class Wording(Protocol):
-    """A criterion's own `message` or `fix`."""
-
-    def render(self, subject: Subject, **names: Any) -> str: ...
 
 
 class ValidatorCheck:

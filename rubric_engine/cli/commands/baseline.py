@@ -11,7 +11,7 @@ from rubric_engine.api.plan import plan
 from rubric_engine.cli import options
 from rubric_engine.cli.output import echo
 from rubric_engine.support.paths import display
-from rubric_engine.support.wording import listed, plural, printable
+from rubric_engine.support.wording import listed, listed_up_to, plural, printable
 
 _NAMED = 5
 
@@ -19,7 +19,7 @@ _NAMED = 5
 @click.command("baseline")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--prune", is_flag=True, help="Only drop the entries whose findings are gone. Accept nothing new.")
-@click.option("--only", multiple=True, metavar="ID", help="Touch only this criterion's entries. Repeatable.")
+@options.only("Touch only this criterion's entries.")
 @options.rubric
 @options.workspace
 @options.allow_exec
@@ -42,9 +42,7 @@ def command(
     They are written to rubric-baseline.json in the workspace, and stay visible in every report. Entries for the
     targets and criteria that this run does not check are kept.
     """
-    settings = make_settings(
-        allow_exec, judge, replay, model, only=[name.strip() for ids in only for name in ids.split(",")]
-    )
+    settings = make_settings(allow_exec, judge, replay, model, only=only)
     planned = plan(paths or [workspace or "."], rubric, workspace, settings)
     for revision in revise(planned, prune_only=prune, jobs=jobs):
         for line in _describe(revision, prune):
@@ -68,5 +66,4 @@ def _describe(revision: Revision, prune: bool) -> Iterator[str]:
 
 
 def _counted(counts: Counter[str], noun: str) -> str:
-    named = [f"{name} ({plural(count, noun)})" for name, count in counts.most_common(_NAMED)]
-    return listed(named + [f"{len(counts) - _NAMED:,} more"] * (len(counts) > _NAMED))
+    return listed_up_to(_NAMED, [f"{name} ({plural(count, noun)})" for name, count in counts.most_common()])

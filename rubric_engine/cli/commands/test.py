@@ -18,7 +18,7 @@ _FINDINGS_SHOWN = 5
 @click.command("test")
 @options.rubric
 @options.workspace
-@click.option("--only", multiple=True, metavar="ID", help="Run only this criterion's examples. Repeatable.")
+@options.only("Run only this criterion's examples.")
 @options.allow_exec
 @options.judging
 @click.option("--allow-unscored", is_flag=True, help="Exit 0 when an example could not be run.")
@@ -45,7 +45,7 @@ def command(
     """
     loaded = load_authored(rubric, workspace)
     notify(loaded.rubric.notices)
-    criteria = chosen_criteria(loaded.rubric, [name.strip() for names in only for name in names.split(",")])
+    criteria = chosen_criteria(loaded.rubric, only)
     trials = []
     for trial in run_examples(loaded, criteria, make_settings(allow_exec, judge, replay, model)):
         trials.append(trial)

@@ -46,12 +46,15 @@ class Context:
     def _lead_in(self) -> str:
         page, first = self._page, self._passage.first
         if self.in_table:
-            while first > self._line - _SECTION_REACH and page.line(first - 1).lstrip(" >").startswith("|"):
-                first -= 1
-            return without_code(page.lead_in(first))
+            return without_code(page.lead_in(self._table_top(first)))
         if self._inline and not (self._stands_alone or ITEM.match(page.line(first))):
             return ""
         return without_code(page.lead_in(first, skip_items=self._inline))
+
+    def _table_top(self, row: int) -> int:
+        while row > self._line - _SECTION_REACH and self._page.line(row - 1).lstrip(" >").startswith("|"):
+            row -= 1
+        return row
 
     @cached_property
     def _comments(self) -> list[str]:
@@ -98,9 +101,7 @@ class Context:
         before, after = self._sentence
         stance = self._wording.stance
         if self.in_table:
-            top = self._line
-            while top > self._line - _SECTION_REACH and self._page.line(top - 1).lstrip(" >").startswith("|"):
-                top -= 1
+            top = self._table_top(self._line)
             cells = f"{self._page.line(top)}|{without_code(self._page.line(self._line))}".split("|")
             return "mention" if {"mention", "mixed"} & {*map(stance, cells)} else None
         if self._stands_alone:

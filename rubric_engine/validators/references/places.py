@@ -58,7 +58,7 @@ class Places:
         parent, name = os.path.split(self._tree.folder)
         if os.path.islink(self._tree.folder):
             return os.path.realpath(self._tree.folder)
-        return os.path.join(self._facts.catalog.index(_real_folder, parent), name)
+        return os.path.join(self._facts.catalog.once(os.path.realpath, parent), name)
 
     @cached_property
     def is_linked(self) -> bool:
@@ -122,7 +122,7 @@ class Places:
     @cached_property
     def _names_above(self) -> list[frozenset[str]] | None:
         """None if one of the folders cannot be listed."""
-        listings = [self._facts.catalog.index(_name_set, folder) for folder in self.above]
+        listings = [self._facts.catalog.once(_name_set, folder) for folder in self.above]
         return listings if all(listings) else None
 
     def siblings_with(self, path: str) -> dict[str, str]:
@@ -130,7 +130,7 @@ class Places:
         top = path.partition("/")[0]
         siblings: dict[str, str] = {}
         for home in self.homes:
-            siblings |= self._facts.catalog.index(_children_with, os.path.dirname(home), top)
+            siblings |= self._facts.catalog.once(_children_with, os.path.dirname(home), top)
         others = ((name, at) for name, at in siblings.items() if at not in self.homes)
         return {name: place for name, at in others if (place := self.find(path, [at]))}
 
@@ -196,15 +196,11 @@ class Places:
         return found and self.shown(found)
 
 
-def _real_folder(_skills: object, folder: str) -> str:
-    return os.path.realpath(folder)
-
-
-def _name_set(_skills: object, folder: str) -> frozenset[str]:
+def _name_set(folder: str) -> frozenset[str]:
     return frozenset(_names(folder))
 
 
-def _children_with(_skills: object, parent: str, entry: str) -> dict[str, str]:
+def _children_with(parent: str, entry: str) -> dict[str, str]:
     """The folders in a folder that hold an entry, by name. The skills in that folder share the answer."""
     names = sorted(_names(parent))[:_MOST_SIBLINGS]
     return {name: f"{parent}/{name}" for name in names if _is_there(f"{parent}/{name}/{entry}")}

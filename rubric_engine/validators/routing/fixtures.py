@@ -2,13 +2,13 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from rubric_engine.facts import Facts
-from rubric_engine.model import Problem, SkillEntry, Target, Unscored
+from rubric_engine.model import Problem, Target, Unscored
 from rubric_engine.support.bounded_yaml import Parsed
 from rubric_engine.support.errors import InputError, suggest
 from rubric_engine.support.paths import is_within, relative
@@ -49,8 +49,8 @@ def _from_above(facts: Facts) -> Iterator[Fixture]:
     scored, folder = facts.scored, facts.tree.folder
     parent = os.path.dirname(folder)
     tops = (scored.repository,) if scored.repository else (scored.workspace, scored.searched, _package_root(parent))
-    for above in facts.catalog.index(_folders_with_tests, parent, tops):
-        if shared := facts.catalog.index(_by_skill, above, scored.repository):
+    for above in facts.catalog.once(_folders_with_tests, parent, tops):
+        if shared := facts.catalog.once(_by_skill, above, scored.repository):
             for fixture in shared.get(_name_of(facts), ()):
                 yield fixture._replace(file=relative(os.path.join(above, fixture.file), folder))
 
@@ -67,7 +67,7 @@ def _name_of(facts: Facts) -> str:
         return facts.target.name
 
 
-def _folders_with_tests(_skills: Sequence[SkillEntry], folder: str, tops: tuple[Path | None, ...]) -> list[str]:
+def _folders_with_tests(folder: str, tops: tuple[Path | None, ...]) -> list[str]:
     found = []
     while any(top and is_within(folder, top) for top in tops) and folder != os.path.dirname(folder):
         if os.path.isdir(os.path.join(folder, "tests")):
@@ -76,7 +76,7 @@ def _folders_with_tests(_skills: Sequence[SkillEntry], folder: str, tops: tuple[
     return found
 
 
-def _by_skill(_skills: Sequence[SkillEntry], folder: str, repository: Path | None) -> dict[str, list[Fixture]]:
+def _by_skill(folder: str, repository: Path | None) -> dict[str, list[Fixture]]:
     """A shared folder's fixtures. One too broken to name its skill belongs to the skill that its file is named for."""
     found: dict[str, list[Fixture]] = {}
     try:
