@@ -8,8 +8,8 @@ from typing import Any
 from rubric_engine.api.authoring import origin_of, overridden
 from rubric_engine.expressions import inputs_of
 from rubric_engine.model import CRITERION_DEFAULTS, Criterion, Override, Rubric, Waiver
-from rubric_engine.support.bounded_yaml import DataPath
 from rubric_engine.support.errors import RubricError, suggest
+from rubric_engine.support.parsed import DataPath
 from rubric_engine.support.wording import plural, printable, shorten
 from rubric_engine.validators.check import UnavailableCheck, ValidatorCheck
 from rubric_engine.validators.registry import BrokenPluginError, Validator, find_validator, known_ids

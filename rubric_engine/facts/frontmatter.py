@@ -6,9 +6,10 @@ from typing import Any, Literal, NamedTuple
 import frontmatter
 from frontmatter.default_handlers import BaseHandler
 
-from rubric_engine.support.bounded_yaml import Parsed, parse_yaml
+from rubric_engine.support.bounded_yaml import parse_yaml
 from rubric_engine.support.errors import InputError, LimitError
 from rubric_engine.support.flat_yaml import read_flat
+from rubric_engine.support.parsed import Parsed
 from rubric_engine.support.wording import kind_of
 
 Status = Literal["ok", "absent", "misplaced", "unterminated", "invalid", "not-mapping"]

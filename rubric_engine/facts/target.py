@@ -13,9 +13,9 @@ from rubric_engine.facts.document import Document
 from rubric_engine.facts.tree import File, Tree
 from rubric_engine.model import Criterion, Rubric, Settings, Target, Unscored, Usage
 from rubric_engine.model.vocabulary import FUNCTIONS, Record
-from rubric_engine.support.bounded_yaml import DataPath, Parsed
 from rubric_engine.support.data_files import PARSERS
 from rubric_engine.support.errors import InputError
+from rubric_engine.support.parsed import DataPath, Parsed
 from rubric_engine.support.schemas import dotted
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from rubric_engine.support import limits
-from rubric_engine.support.bounded_yaml import DataPath, Parsed, Span, parse_yaml
+from rubric_engine.support.bounded_yaml import parse_yaml
 from rubric_engine.support.errors import Diagnostic, InputError, RubricError
+from rubric_engine.support.parsed import DataPath, Parsed, Span
 from rubric_engine.support.paths import display, is_within, repository_root
 from rubric_engine.support.resources import data_folder, load_schema
 from rubric_engine.support.schemas import Schema, Violation, dotted

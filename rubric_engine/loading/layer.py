@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from rubric_engine.loading.remote import redact
 from rubric_engine.loading.sources import LocalFile, Source, is_builtin
 from rubric_engine.model import Origin
-from rubric_engine.support.bounded_yaml import DataPath, Parsed, libyaml_events, parse_yaml, ruamel_events
+from rubric_engine.support.bounded_yaml import libyaml_events, parse_yaml, ruamel_events
 from rubric_engine.support.data_files import parse_json
 from rubric_engine.support.errors import Diagnostic, InputError, LimitError, RubricError, suggest
+from rubric_engine.support.parsed import DataPath, Parsed
 from rubric_engine.support.resources import load_schema
 from rubric_engine.support.schemas import Schema, Violation
 from rubric_engine.support.wording import kind_of

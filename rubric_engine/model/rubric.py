@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 from rubric_engine.model.checks import Check, Subject
 from rubric_engine.model.results import RubricRef
 from rubric_engine.model.words import CriterionVerdict, Severity
-from rubric_engine.support.bounded_yaml import DataPath
 from rubric_engine.support.errors import Diagnostic
+from rubric_engine.support.parsed import DataPath
 
 CRITERION_DEFAULTS: Mapping[str, Any] = {"severity": "warn", "category": "general", "weight": 1}
 """What a criterion has where its rubric is silent."""

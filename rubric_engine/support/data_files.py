@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from rubric_engine.support import limits
-from rubric_engine.support.bounded_yaml import DataPath, Parsed, Span, parse_yaml
+from rubric_engine.support.bounded_yaml import parse_yaml
 from rubric_engine.support.errors import InputError, LimitError
+from rubric_engine.support.parsed import DataPath, Parsed, Span
 
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\],:\n]|[^\s{}\[\],:"]+')
 _TOML_KEY = re.compile(r"""\s*(?:(?P<table>\[\[?)(?P<name>[^\]]+)\]|(?P<key>[\w.\-"' ]+)=)""")

@@ -6,7 +6,8 @@ It takes a fifth of the parser's time. It never reports a fault: whatever is in 
 import re
 from typing import Any
 
-from rubric_engine.support.bounded_yaml import DataPath, Parsed, Span, typed
+from rubric_engine.support.bounded_yaml import typed
+from rubric_engine.support.parsed import DataPath, Parsed, Span
 
 _LONGEST = 8192  # Far below every limit of the parser.
 _ENTRY = re.compile(r'(  )?([A-Za-z][A-Za-z0-9_-]{0,99}):(?: (\w.*)| "([^"\\]*)")?')

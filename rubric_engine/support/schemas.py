@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from rubric_engine.support.bounded_yaml import DataPath
 from rubric_engine.support.errors import InputError, suggest
+from rubric_engine.support.parsed import DataPath
 from rubric_engine.support.patterns import compile_pattern
 from rubric_engine.support.wording import kind_of, listed, shorten
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from rubric_engine.facts import Facts
 from rubric_engine.model import Problem, Target, Unscored
-from rubric_engine.support.bounded_yaml import Parsed
 from rubric_engine.support.errors import InputError, suggest
+from rubric_engine.support.parsed import Parsed
 from rubric_engine.support.paths import is_within, relative
 from rubric_engine.support.wording import kind_of
 

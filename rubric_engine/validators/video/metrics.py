@@ -6,7 +6,7 @@ from typing import Any
 
 from rubric_engine.facts import Facts
 from rubric_engine.model import Unscored
-from rubric_engine.support.bounded_yaml import DataPath, Parsed
+from rubric_engine.support.parsed import DataPath, Parsed
 from rubric_engine.support.paths import relative
 from rubric_engine.support.wording import kind_of
 
