@@ -30,11 +30,13 @@ _QUOTED = re.compile(r"""`([^`]+)`|"([^"]+)"|(?<!\w)'([^']+)'(?!\w)""")
 
 def interpret(criteria: Iterable[Criterion], subject: Subject) -> list[Observation]:
     """Observe every criterion. One that crashes or lacks its input is unscored, and the rest still run."""
-    return [_run(criterion, subject.for_criterion(criterion.id)) for criterion in criteria]
+    return [run_criterion(criterion, subject) for criterion in criteria]
 
 
-def _run(criterion: Criterion, subject: Subject) -> Observation:
-    return observe(criterion, outcome_of(criterion, subject), subject)
+def run_criterion(criterion: Criterion, subject: Subject) -> Observation:
+    """Run one criterion on what it may see of a target."""
+    seen = subject.for_criterion(criterion.id)
+    return observe(criterion, outcome_of(criterion, seen), seen)
 
 
 def outcome_of(criterion: Criterion, subject: Subject) -> Outcome:

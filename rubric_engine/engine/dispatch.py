@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from rubric_engine.engine.lockstep import score_each
 from rubric_engine.engine.plan import Job
-from rubric_engine.engine.scoring import score
 from rubric_engine.model import Scorecard, Settings
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def score_all(
     if sys.platform == "win32":
         processes = min(processes, _MOST_PROCESSES_ON_WINDOWS)
     if min(processes, len(jobs)) <= 1:
-        return (score(job, settings) for job in jobs)
+        return score_each(jobs, settings)
     from rubric_engine.engine.pool import score_in_processes
 
     return score_in_processes(jobs, settings, min(processes, len(jobs)))

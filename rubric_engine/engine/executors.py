@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from functools import lru_cache
 
+from rubric_engine.engine.lockstep import score_each
 from rubric_engine.engine.plan import Job
-from rubric_engine.engine.scoring import score
 from rubric_engine.model import Scorecard, Settings
 
 _MOST_BATCHES = 256  # Each batch carries the whole plan, so without this bound the traffic would be quadratic.
@@ -34,7 +34,7 @@ def score_on_executor(jobs: Sequence[Job], settings: Settings, executor: Executo
 
 def _score_batch(run_id: bytes, packed: bytes, start: int, size: int) -> list[Scorecard]:
     jobs, settings = _unpack(run_id, packed)
-    return [score(job, settings) for job in jobs[start : start + size]]
+    return list(score_each(jobs[start : start + size], settings))
 
 
 @lru_cache(maxsize=1)

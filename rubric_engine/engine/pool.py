@@ -15,8 +15,9 @@ from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 
+from rubric_engine.engine.lockstep import score_each
 from rubric_engine.engine.plan import Job
-from rubric_engine.engine.scoring import score, unscorable
+from rubric_engine.engine.scoring import unscorable
 from rubric_engine.model import Scorecard, Settings, Unscored
 from rubric_engine.support.errors import RubricError
 
@@ -139,7 +140,7 @@ def _serve(pipe: Connection, inherited: Work | None) -> None:
         pipe.send("ready")
         jobs, settings = inherited or pipe.recv()
         while True:
-            pipe.send([score(jobs[index], settings) for index in pipe.recv()])
+            pipe.send(list(score_each([jobs[index] for index in pipe.recv()], settings)))
 
 
 def _leave_signals_to_parent() -> None:

@@ -26,26 +26,19 @@ def facts_of(job: Job, settings: Settings) -> Facts:
     )
 
 
-def score(job: Job, settings: Settings) -> Scorecard:
-    """Score a job's target, and let go of the files that were read."""
-    facts = facts_of(job, settings)
-    card = score_with(job, facts)
-    facts.release()
-    return card
-
-
 def score_with(job: Job, facts: Facts) -> Scorecard:
     """Score a job's target from facts that the caller keeps."""
-    return _scorecard(job, facts, interpret(job.criteria, facts))
+    return scorecard(job, facts, interpret(job.criteria, facts))
 
 
 def unscorable(job: Job, settings: Settings, cause: Unscored) -> Scorecard:
     """Make the scorecard of a target on which nothing could be run."""
     facts = facts_of(job, settings)
-    return _scorecard(job, facts, [observe(criterion, Outcome(unfinished=cause), facts) for criterion in job.criteria])
+    return scorecard(job, facts, [observe(criterion, Outcome(unfinished=cause), facts) for criterion in job.criteria])
 
 
-def _scorecard(job: Job, facts: Facts, observations: Iterable[Observation]) -> Scorecard:
+def scorecard(job: Job, facts: Facts, observations: Iterable[Observation]) -> Scorecard:
+    """Make a target's scorecard from what its criteria observed."""
     target, rubric, settings = job.target, job.rubric, facts.settings
     observations = [redacted(observation, facts) for observation in observations]
     if rubric.waivers or job.accepted:

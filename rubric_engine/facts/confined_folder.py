@@ -40,6 +40,7 @@ class ConfinedFolder:
         self._target = target
         self._filters = filters
         self.folder = target.folder
+        self.entries_listed = 0
         self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
         self._readable_folders: dict[str, bool] = {}
 
@@ -126,6 +127,7 @@ class ConfinedFolder:
                         (entry for entry in entries if not self._is_hidden(entry.path)) if self._filters else entries
                     )
                     self._listings[folder] = {entry.name: entry for entry in shown}
+                self.entries_listed += len(self._listings[folder])
             except (OutsideError, UnicodeEncodeError):
                 self._listings[folder] = {}
             except OSError as error:

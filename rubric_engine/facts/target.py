@@ -106,6 +106,11 @@ class Facts:
             )
         return self._other_facts[view]
 
+    @property
+    def trees(self) -> list[Tree]:
+        """The target's files under each view that a criterion has used."""
+        return [self.tree, *(facts.tree for facts in self._other_facts.values())]
+
     def release(self) -> None:
         """Let go of the files that were read, and of the work that criteria shared."""
         for facts in (self, *self._other_facts.values()):

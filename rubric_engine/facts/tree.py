@@ -116,7 +116,7 @@ class Tree(ConfinedFolder, LinkTargets):
         self.requested: set[str] = set()
         """Every path and glob that has been asked for, whether or not it was there."""
         self._texts: dict[str, Text | InputError] = {}
-        self._cached_characters = 0
+        self.characters_read = 0
         self._matches: dict[str, list[File]] = {}
         self._files: dict[str, File] = {}
         self._text_files: list[File] | None = None
@@ -130,7 +130,7 @@ class Tree(ConfinedFolder, LinkTargets):
             cache.clear()
         super().release()
         self._text_files = None
-        self._cached_characters = 0
+        self.characters_read = 0
 
     def finding_path(self, path: str) -> str:
         """Write one of this tree's paths as a finding about that file names it."""
@@ -159,10 +159,10 @@ class Tree(ConfinedFolder, LinkTargets):
                 found = read_text(self.resolve(path))
                 if self._differs_in_case(path):
                     raise AbsentError("does not exist in that letter case", "Write the name as it is on disk.")
-                self._cached_characters += len(found.text)
+                self.characters_read += len(found.text)
             except InputError as error:
                 found = error
-            if self._cached_characters <= _CACHED_CHARACTERS:
+            if self.characters_read <= _CACHED_CHARACTERS:
                 self._texts[path] = found
         if isinstance(found, InputError):
             raise found.with_traceback(None)
