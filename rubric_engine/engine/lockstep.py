@@ -1,6 +1,7 @@
 """Scores several targets side by side, one criterion at a time.
 
-A criterion's code and tables are then still in the processor's caches for the next target, which saves a fifth of the time.
+A criterion's code and tables are then still in the processor's caches for the next target. That saves about a
+fifth of a run's time.
 """
 
 from collections.abc import Iterator, Sequence

@@ -18,8 +18,6 @@ from rubric_engine.model import Unscored
 from rubric_engine.model.vocabulary import Record
 from rubric_engine.prose.markdown import CodeBlock, Element, Heading, Table
 from rubric_engine.prose.outline import Outline
-from rubric_engine.prose.scan import plain_headings
-from rubric_engine.support.errors import LimitError
 from rubric_engine.support.text import Text
 
 # Han and kana are written without spaces, so each character counts as a word.
@@ -119,8 +117,8 @@ class Section(Body):
 
     SHAPE = "section"
 
-    def __init__(self, document: "Document", heading: Heading, first_line: int) -> None:
-        self._document, self._first_line, self.file = document, first_line, document.file
+    def __init__(self, document: "Document", heading: Heading) -> None:
+        self._document, self._first_line, self.file = document, heading.last_line + 1, document.file
         self.title, self.level, self.line, self.anchor = heading.text, heading.level, heading.line, heading.anchor
 
     @property
@@ -163,7 +161,6 @@ class Document(Body):
         self.file = file
         self.source = source
         self._targets = targets or LinkTargets()
-        self._too_large: tuple[str, str | None] | None = None
 
     @cached_property
     def block(self) -> Frontmatter:
@@ -202,25 +199,17 @@ class Document(Body):
 
     @cached_property
     def outline(self) -> Outline:
-        """The parsed body. A body that is over the limit is parsed once, and raises `LimitError` each time."""
-        if self._too_large is None:
-            try:
-                return Outline(self.text, self.file, self.first_line)
-            except LimitError as error:
-                self._too_large = error.message, error.hint
-        raise LimitError(*self._too_large)
+        return Outline(self.text, self.file, self.first_line)
 
     @cached_property
     def sections(self) -> list[Section]:
         sections: list[Section] = []
         unclosed: list[Section] = []
-        for block in self.outline.blocks:
-            if block.kind == "heading":
-                heading = block.headings[0]
-                while unclosed and unclosed[-1].level >= heading.level:
-                    unclosed.pop().end_line = heading.line
-                sections.append(Section(self, heading, self.outline.line_at(block.end - 1) + 1))
-                unclosed.append(sections[-1])
+        for heading in self.headings:
+            while unclosed and unclosed[-1].level >= heading.level:
+                unclosed.pop().end_line = heading.line
+            sections.append(Section(self, heading))
+            unclosed.append(sections[-1])
         return sections
 
     @cached_property
@@ -234,20 +223,17 @@ class Document(Body):
     def has_anchor(self, anchor: str) -> bool:
         """Whether `#anchor` leads somewhere in it: a heading, an HTML `id` or `name`, or a heading's `{#id}`."""
         wanted = _comparable(anchor)
-        return bool(_BUILT_IN_ANCHOR.fullmatch(wanted)) or wanted in self._plain_anchors or wanted in self._anchors
-
-    @cached_property
-    def _plain_anchors(self) -> set[str]:
-        """The anchors that can be had by parsing only the lines of headings. Most links lead to one of these."""
-        headings = Outline("\n".join(plain_headings(self.text)), self.file, 1).headings
-        return {_comparable(heading.anchor) for heading in headings}
+        return bool(_BUILT_IN_ANCHOR.fullmatch(wanted)) or wanted in self._anchors or wanted in self._html_anchors
 
     @cached_property
     def _anchors(self) -> set[str]:
         anchors = [heading.anchor for heading in self.headings]
         anchors += [name for heading in self.headings for name in _CUSTOM_ANCHOR.findall(heading.text)]
-        anchors += [name for markup in self.outline.html for name in _HTML_ANCHOR.findall(markup.text)]
         return set(map(_comparable, anchors))
+
+    @cached_property
+    def _html_anchors(self) -> set[str]:
+        return {_comparable(match[1]) for _, match in self.outline.html_with(_HTML_ANCHOR)}
 
     def place(self, field: str | None = None) -> tuple[str, int | None]:
         if field in ("frontmatter", "frontmatter_format"):

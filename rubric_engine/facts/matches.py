@@ -1,10 +1,8 @@
 """Searches files for a pattern, for the `find` function of expressions."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from operator import attrgetter
 
 import regex
 
@@ -75,8 +73,7 @@ class Match(Record):
             return False
         outline = self._source.markdown.outline
         offset = outline.offset_of(self.line) + visible_start(self._found) - self._line.start
-        index = bisect_right(outline.code_spans, offset, key=attrgetter("start")) - 1
-        return index >= 0 and offset < outline.code_spans[index].end
+        return outline.span_at(offset) is not None
 
     @cached_property
     def language(self) -> str | None:

@@ -1,4 +1,4 @@
-"""The elements of a Markdown document. `outline` finds them."""
+"""The elements of a Markdown document. `reader` finds them."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -25,6 +25,12 @@ class Heading(Element):
     level: int
     text: str = ""
     anchor: str = ""
+    last_line: int = 0
+
+
+def open_headings(earlier: tuple[Heading, ...], heading: Heading) -> tuple[Heading, ...]:
+    """The headings that the text after `heading` is under, nearest first, given those of the text before it."""
+    return heading, *[outer for outer in earlier if outer.level < heading.level]
 
 
 @dataclass
@@ -87,7 +93,7 @@ class Block:
 
     kind: BlockKind
     index: int
-    """Its position in `Outline.blocks`."""
+    """Its position in the blocks of its part."""
     start: int
     end: int
     headings: tuple[Heading, ...]
@@ -101,3 +107,16 @@ class Block:
     code: CodeBlock | None = None
     header: "Block | None" = None
     """The header row of its table."""
+
+
+class Part:
+    """The elements of a run of Markdown that was parsed by itself. Each list is in document order."""
+
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.headings: list[Heading] = []
+        self.links: list[Link] = []
+        self.code_blocks: list[CodeBlock] = []
+        self.tables: list[Table] = []
+        self.code_spans: list[Fragment] = []
+        self.html: list[Fragment] = []

@@ -1,68 +1,146 @@
-"""Parses Markdown into an outline, with pyromark's CommonMark parser."""
+"""The outline of a Markdown body. Only the parts that a check asks about are parsed, each once."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import accumulate
-from typing import Any
+from itertools import pairwise, takewhile
+from operator import attrgetter
+from typing import TypeVar
 
-import pyromark
 import regex
 
-from rubric_engine.prose.markdown import Block, BlockKind, CodeBlock, Fragment, Heading, Link, Row, Table
-from rubric_engine.support import limits
-from rubric_engine.support.errors import LimitError
+from rubric_engine.prose.markdown import Block, CodeBlock, Fragment, Heading, Link, Part, Table, open_headings
+from rubric_engine.prose.reader import read_part
+from rubric_engine.prose.scan import heading_starts, may_have_link, outside_fences
+from rubric_engine.prose.source import Source
 
-_PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES)
 _LEADING_TAG = re.compile(r"^([ \t>]*)<(?!code>)", re.MULTILINE)
 _NOT_IN_ANCHOR = regex.compile(r"[^\p{L}\p{N}\p{M} _-]+")
-_EMPHASIS_TAGS = ("Emphasis", "Strong")
-_LINK_TAGS = ("Link", "Image")
-_BLOCK_KINDS: dict[str, BlockKind] = {
-    "Heading": "heading",
-    "CodeBlock": "code",
-    "HtmlBlock": "html",
-    "TableHead": "row",
-    "TableRow": "row",
-}
-_TAGS_WITH_TEXT = ("Heading", "CodeBlock", "Link", "Image", "TableCell")
+_HEADING_WITHOUT_MARKUP = re.compile(r"(#++) (?!\s)([^\n\0\\*_`\[<&#]++)(?<!\s)$", re.MULTILINE)
+_START = attrgetter("start")
+Piece = TypeVar("Piece", Block, Fragment)
 
 
-class Outline:
-    """What is in a body that starts on `first_line` of `file`. Each list is in document order."""
+class Outline(Source):
+    """What is in a body. Each list is in document order, and raises `LimitError` if the body is too large to parse.
+
+    A plainly written body has a part for each heading, and one for what comes before. Any other body is one part.
+    """
 
     def __init__(self, text: str, file: str, first_line: int) -> None:
-        self.text, self.file, self.first_line = text, file, first_line
-        self.blocks: list[Block] = []
-        self.headings: list[Heading] = []
-        self.links: list[Link] = []
-        self.code_blocks: list[CodeBlock] = []
-        self.tables: list[Table] = []
-        self.code_spans: list[Fragment] = []
-        self.html: list[Fragment] = []
-        self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n")[:-1])]
-        _Reader(self).read(0, len(text))
+        super().__init__(text, file, first_line)
+        self._parts: dict[int, Part] = {}
 
-    def line_at(self, offset: int) -> int:
-        """The line of the file that an offset in the body is on."""
-        return self.first_line + bisect_right(self._line_starts, offset) - 1
+    @property
+    def has_plain_fences(self) -> bool:
+        """Whether a scan shows that each code fence is closed, and holds no other."""
+        return self._outside_fences is not None
 
-    def offset_of(self, line: int) -> int:
-        """The offset in the body at which a line of the file starts."""
-        index = line - self.first_line
-        return self._line_starts[index] if index < len(self._line_starts) else len(self.text)
+    @property
+    def is_split(self) -> bool:
+        """Whether it is parsed a heading at a time. Then it has plain fences, and no block of HTML."""
+        return len(self._starts) > 1
+
+    @cached_property
+    def _outside_fences(self) -> list[tuple[int, int]] | None:
+        return outside_fences(self.text)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        """The offset of each part."""
+        return [0, *heading_starts(self.text, self._outside_fences)] if self._outside_fences else [0]
+
+    def parts(self, is_wanted: Callable[[str], object] = bool) -> Iterator[Part]:
+        """Yield the parts whose source passes a test. The others are not parsed."""
+        for index, (start, end) in enumerate(pairwise([*self._starts, len(self.text)])):
+            if is_wanted(self.text[start:end]):
+                yield self._part(index)
+
+    def _part(self, index: int) -> Part:
+        if index not in self._parts:
+            start, end = [*self._starts[index : index + 2], len(self.text)][:2]
+            self._parts[index] = read_part(self, start, end, self._under[index] if index else ())
+        return self._parts[index]
+
+    def _part_at(self, offset: int) -> Part:
+        return self._part(max(0, bisect_right(self._starts, offset) - 1))
+
+    @cached_property
+    def _under(self) -> list[tuple[Heading, ...]]:
+        """For each part, the headings that are open where it starts, nearest first."""
+        under: list[tuple[Heading, ...]] = [()]
+        for heading in self._opening_headings:
+            under.append(open_headings(under[-1], heading))
+        return under
+
+    @cached_property
+    def _opening_headings(self) -> list[Heading]:
+        return list(map(self._heading_at, self._starts[1:]))
+
+    def _heading_at(self, start: int) -> Heading:
+        line = self.line_at(start)
+        if plain := _HEADING_WITHOUT_MARKUP.match(self.text, start):
+            return Heading(self.file, line, len(plain[1]), plain[2], last_line=line)
+        return read_part(self, start, self.offset_of(line + 1)).headings[0]
+
+    @cached_property
+    def headings(self) -> list[Heading]:
+        headings = self._opening_headings or self._part(0).headings
+        repeats: Counter[str] = Counter()
+        for heading in headings:
+            heading.anchor = plain = anchor_of(heading.text)
+            while heading.anchor in repeats:
+                repeats[plain] += 1
+                heading.anchor = f"{plain}-{repeats[plain]}"
+            repeats[heading.anchor] = 0
+        return headings
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return [block for part in self.parts() for block in part.blocks]
+
+    @cached_property
+    def links(self) -> list[Link]:
+        return [link for part in self.parts(may_have_link) for link in part.links]
+
+    @cached_property
+    def code_blocks(self) -> list[CodeBlock]:
+        return [block for part in self.parts() for block in part.code_blocks]
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        return [table for part in self.parts(lambda text: "|" in text) for table in part.tables]
+
+    def html_with(self, pattern: re.Pattern[str]) -> Iterator[tuple[Fragment, re.Match[str]]]:
+        """Yield each match of a pattern in raw HTML, with its piece of HTML. Its offsets are those of the body."""
+        for part in self.parts(lambda text: "<" in text and pattern.search(text)):
+            for fragment in part.html:
+                yield from ((fragment, match) for match in pattern.finditer(self.text, fragment.start, fragment.end))
 
     def block_at(self, offset: int) -> Block | None:
         """The block that holds an offset. A list marker, a rule and a link definition are in none."""
-        index = bisect_right(self.blocks, offset, key=lambda block: block.start) - 1
-        return self.blocks[index] if index >= 0 and offset < self.blocks[index].end else None
+        return _holding(offset, self._part_at(offset).blocks)
+
+    def span_at(self, offset: int) -> Fragment | None:
+        """The code span that holds an offset."""
+        return _holding(offset, self._part_at(offset).code_spans)
+
+    def block_before(self, block: Block) -> Block | None:
+        """The block before this one in its section, which may be the heading."""
+        is_first = block.kind == "heading" or block.index == 0
+        return None if is_first else self._part_at(block.start).blocks[block.index - 1]
+
+    def blocks_after(self, block: Block, most: int = 1) -> list[Block]:
+        """The blocks that follow this one, up to the next heading."""
+        following = self._part_at(block.start).blocks[block.index + 1 : block.index + 1 + most]
+        return list(takewhile(lambda each: each.kind != "heading", following))
 
     def spans_between(self, start: int, end: int) -> list[Fragment]:
-        """The code spans that begin between two offsets."""
-        first, last = (bisect_left(self.code_spans, offset, key=lambda span: span.start) for offset in (start, end))
-        return self.code_spans[first:last]
+        """The code spans that begin between two offsets of one block."""
+        spans = self._part_at(start).code_spans
+        return spans[bisect_left(spans, start, key=_START) : bisect_left(spans, end, key=_START)]
 
     @property
     def without_html_blocks(self) -> "Outline":
@@ -74,6 +152,8 @@ class Outline:
 
     @cached_property
     def _disarmed(self) -> "Outline | None":
+        if self.is_split or "<" not in self.text:
+            return None
         pieces, position = [], 0
         for block in self.blocks:
             if block.kind == "html":
@@ -88,7 +168,7 @@ class Outline:
     def prose(self) -> str:
         """The text without code blocks and code spans. Every line break is kept."""
         code = [(block.start, block.end) for block in self.blocks if block.code]
-        code += [(span.start, span.end) for span in self.code_spans]
+        code += [(span.start, span.end) for part in self.parts() for span in part.code_spans]
         pieces, position = [], 0
         for start, end in sorted(code):
             pieces += [self.text[position:start], "\n" * self.text.count("\n", start, end)]
@@ -96,196 +176,11 @@ class Outline:
         return "".join(pieces) + self.text[position:]
 
 
-class _Reader:
-    """Fills an outline from the parser's events."""
-
-    def __init__(self, outline: Outline) -> None:
-        self._outline = outline
-        self._events = 0
-        self._block: Block | None = None
-        self._headings: tuple[Heading, ...] = ()
-        self._anchors: Counter[str] = Counter()
-        self._lead_in: Block | None = None
-        self._opens_item = False
-        self._lists: list[tuple[Block | None, bool]] = []  # The lead-in of each open list, and if it is numbered.
-        self._texts: list[tuple[Heading | CodeBlock | Link | None, list[str]]] = []  # Open elements, and their text.
-        self._header: Block | None = None
-        self._cells: list[str] = []
-        self._cells_end = 0
-
-    def read(self, first: int, last: int, *, inline_only: bool = False) -> None:
-        """Read the text between two offsets. The parser counts UTF-8 bytes, and the outline counts characters."""
-        text = self._outline.text[first:last]
-        extra_bytes = [] if text.isascii() else [match.start() for match in re.finditer(b"[\x80-\xbf]", text.encode())]
-        events: Iterable[tuple[Any, Any]] = _PARSER.events_with_range(text)
-        for event, span in events:
-            self._events += 1
-            if self._events > limits.MARKDOWN_EVENTS:
-                message = f"{self._outline.file} has over {limits.MARKDOWN_EVENTS:,} pieces of Markdown"
-                raise LimitError(message, "Split it into smaller files.")
-            end = first + span["end"] - bisect_left(extra_bytes, span["end"])
-            if "Text" in event and self._block:  # Most events: plain words inside a block.
-                self._add_words(self._block, event["Text"], end)
-                continue
-            start = first + span["start"] - bisect_left(extra_bytes, span["start"])
-            if "Start" in event:
-                self._on_start(event["Start"], start, end, inline_only)
-            elif "End" in event:
-                self._on_end(event["End"], start, end, inline_only)
-            else:
-                self._add_text(*_name_and_value(event), start, end)
-
-    def _on_start(self, tag: Any, start: int, end: int, inline_only: bool) -> None:
-        name, details = _name_and_value(tag)
-        if name in _EMPHASIS_TAGS:
-            self._extend_block(start, end)
-        elif name in _LINK_TAGS:
-            self._extend_block(start, end)
-            self._open(name, details, start, end)
-        elif not inline_only:
-            self._open(name, details, start, end)
-
-    def _on_end(self, tag: Any, start: int, end: int, inline_only: bool) -> None:
-        if tag in _LINK_TAGS or not (inline_only or tag in _EMPHASIS_TAGS):
-            self._close(_name_and_value(tag)[0], start, end)
-
-    def _add_words(self, block: Block, words: str | None, end: int) -> None:
-        if end > block.end:
-            block.end = end
-        for _, pieces in self._texts[-3:]:  # A heading, a link and its image: only nested images go deeper.
-            pieces.append(words or " ")
-
-    def _add_text(self, kind: str, text: Any, start: int, end: int) -> None:
-        if kind == "Rule":
-            self._block = self._lead_in = None
-            return
-        block = self._extend_block(start, end)
-        if kind in ("Html", "InlineHtml"):
-            self._outline.html.append(Fragment(self._outline.line_at(start), text, start, end))
-            return
-        if kind == "Code":
-            self._outline.code_spans.append(Fragment(self._outline.line_at(start), text, start, end))
-        if kind != "FootnoteReference":
-            self._add_words(block, text, end)
-
-    def _extend_block(self, start: int, end: int) -> Block:
-        """Take inline content into the open block. The parser reports no paragraph in a tight list, so start one."""
-        block = self._block or self._start_block("paragraph", start, end)
-        if end > block.end:
-            block.end = end
-        return block
-
-    def _start_block(self, kind: BlockKind, start: int, end: int) -> Block:
-        list_lead_in, is_numbered = self._lists[-1] if self._lists else (None, False)
-        block = Block(kind, len(self._outline.blocks), start, end, self._headings, is_numbered=is_numbered)
-        if self._opens_item:
-            block.lead_in, block.opens_item = list_lead_in, kind == "paragraph"
-        elif kind != "paragraph":
-            block.lead_in = self._lead_in
-        if kind != "row":
-            self._lead_in = block if kind == "paragraph" else None
-        self._block, self._opens_item = block, False
-        self._outline.blocks.append(block)
-        return block
-
-    def _open(self, tag: str, details: Any, start: int, end: int) -> None:
-        outline = self._outline
-        if tag in _BLOCK_KINDS:
-            block = self._start_block(_BLOCK_KINDS[tag], start, end)
-            if block.kind == "row":
-                block.header = self._header = block if tag == "TableHead" else self._header
-        elif tag == "List":
-            is_numbered = details is not None or any(numbered for _, numbered in self._lists[-1:])
-            self._lists.append((self._lead_in, is_numbered))
-        elif tag == "Item":
-            self._block, self._opens_item = None, True
-        elif tag == "Table":
-            outline.tables.append(Table(outline.file, outline.line_at(start)))
-        elif tag in ("Paragraph", "BlockQuote"):
-            self._block = None
-        if tag in _TAGS_WITH_TEXT:
-            self._texts.append((self._element(tag, details, start, end), []))
-
-    def _element(self, tag: str, details: Any, start: int, end: int) -> Heading | CodeBlock | Link | None:
-        """Add the element that a tag opens to the outline. A table cell is no element."""
-        if tag == "TableCell":
-            return None
-        outline, line = self._outline, self._outline.line_at(start)
-        if tag == "Heading":
-            heading = Heading(outline.file, line, int(details["level"].removeprefix("H")))
-            self._headings = (heading, *(outer for outer in self._headings if outer.level < heading.level))
-            outline.blocks[-1].headings = self._headings
-            outline.headings.append(heading)
-            return heading
-        if tag == "CodeBlock":
-            is_fenced = details != "Indented"
-            info = details["Fenced"].split() if is_fenced else []
-            code = CodeBlock(outline.file, line, info[0] if info else "", line + 1 if is_fenced else line)
-            outline.blocks[-1].code = code
-            outline.code_blocks.append(code)
-            return code
-        scheme = "mailto:" if details["link_type"] == "Email" else ""
-        link = Link(outline.file, line, scheme + details["dest_url"], tag == "Image", start=start, end=end)
-        outline.links.append(link)
-        return link
-
-    def _close(self, tag: str, start: int, end: int) -> None:
-        if tag in _TAGS_WITH_TEXT:
-            element, pieces = self._texts.pop()
-            self._set_text(element, "".join(pieces), end)
-        elif tag in ("TableHead", "TableRow"):
-            self._close_row(tag, start, end)
-        elif tag in ("List", "Table"):
-            self._lead_in, self._opens_item = None, False
-        if tag == "List":
-            self._lists.pop()
-        if tag not in _LINK_TAGS and tag != "TableCell":
-            self._block = None
-
-    def _set_text(self, element: Heading | CodeBlock | Link | None, text: str, end: int) -> None:
-        if element is None:
-            self._cells.append(text.strip())
-            self._cells_end = end
-            return
-        element.text = text
-        if isinstance(element, Heading):
-            element.anchor = self._unique_anchor(anchor_of(text))
-        elif isinstance(element, CodeBlock) and element.text_line > element.line:
-            code_lines = len(text.removesuffix("\n").split("\n")) if text else 0
-            after_code = self._outline.offset_of(element.text_line + code_lines)
-            element.closed = bool(self._outline.text[after_code:end].strip(" \t\n>"))
-
-    def _close_row(self, tag: str, start: int, end: int) -> None:
-        table, cells, self._cells = self._outline.tables[-1], self._cells, []
-        if tag == "TableHead":
-            table.headers = cells
-            return
-        row = Row()
-        row.file, row.line = table.file, self._outline.line_at(start)
-        for header, cell in zip(table.headers, cells, strict=False):
-            row.setdefault(header, cell)
-        table.rows.append(row)
-        # The parser drops the cells that have no header, but an agent still reads their links and code.
-        if self._outline.text[self._cells_end : end].strip(" \t\n|"):
-            self.read(self._cells_end, end, inline_only=True)
-
-    def _unique_anchor(self, anchor: str) -> str:
-        unique = anchor
-        while unique in self._anchors:
-            self._anchors[anchor] += 1
-            unique = f"{anchor}-{self._anchors[anchor]}"
-        self._anchors[unique] = 0
-        return unique
+def _holding(offset: int, pieces: list[Piece]) -> Piece | None:
+    index = bisect_right(pieces, offset, key=_START) - 1
+    return pieces[index] if index >= 0 and offset < pieces[index].end else None
 
 
 def anchor_of(title: str) -> str:
     """GitHub's anchor for a heading: lower case, with hyphens for spaces, and no punctuation or symbols."""
     return _NOT_IN_ANCHOR.sub("", title.lower()).replace(" ", "-")
-
-
-def _name_and_value(event: Any) -> tuple[str, Any]:
-    """Unpack an event or a tag, which pyromark gives as a name, or as a mapping from one name to a value."""
-    if isinstance(event, str):
-        return event, None
-    [(name, value)] = event.items()
-    return name, value

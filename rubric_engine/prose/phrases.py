@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from rubric_engine.prose.words import ASCII_WORD, UNSPACED, fold
+from rubric_engine.prose.words import UNSPACED, blank_ascii_marks, fold
 
 COMMAND = "\u2318"
 """Stands for a command in the sentence around it. A pattern writes it as `<command>`."""
@@ -136,8 +136,15 @@ class Phrases:
 @lru_cache(maxsize=256)
 def _tokenize(text: str, syntax: Syntax) -> list[str]:
     """The text's tokens in lower case. Many lists are looked for in one text, hence the cache."""
+    if syntax is Syntax.LITERAL:
+        return _ASCII_WORD_OR_MARK.findall(text.lower()) if text.isascii() else _in_any_script(text, syntax)
+    runs = blank_ascii_marks(text).split()
     if text.isascii():
-        return (_ASCII_WORD_OR_MARK if syntax is Syntax.LITERAL else ASCII_WORD).findall(text.lower())
+        return runs
+    return [token for run in runs for token in ([run] if run.isascii() else _in_any_script(run, syntax))]
+
+
+def _in_any_script(text: str, syntax: Syntax) -> list[str]:
     return [token.lower() if token.isascii() else fold(token) for token in syntax.value.findall(text)]
 
 

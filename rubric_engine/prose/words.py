@@ -1,6 +1,5 @@
 """Splits text in any script into words and sentences."""
 
-import re
 import unicodedata
 
 import regex
@@ -9,8 +8,8 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer
 """The scripts in which a space does not mark off each word, for use in a character class."""
 
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
-ASCII_WORD = re.compile(r"[a-z0-9]+")
-"""What a word comes to in lower-case ASCII, which most text is. It is several times quicker."""
+_ASCII_MARKS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_MARKS_TO_SPACES = bytes.maketrans(_ASCII_MARKS, b" " * len(_ASCII_MARKS))
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 SENTENCE_END = regex.compile(
     r"""(?<!\b(?:e\.g|i\.e|etc|ex|vs|cf|z\.\ ?b)|\.) [.!?;] [*_)"']*+ (?:\s+|$)
@@ -26,9 +25,17 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i").replace("’", "'")
 
 
+def blank_ascii_marks(text: str) -> str:
+    """The text with its ASCII letters in lower case, and a space for any other ASCII character but a digit.
+
+    Splitting this gives the words of ASCII text, which most text is, several times quicker than a pattern does.
+    """
+    return text.encode(errors="surrogatepass").lower().translate(_MARKS_TO_SPACES).decode(errors="surrogatepass")
+
+
 def words_of(text: str) -> list[str]:
     """The words in lower case, without punctuation. A run of unspaced script is one word."""
-    return ASCII_WORD.findall(text.lower()) if text.isascii() else _WORD.findall(fold(text))
+    return blank_ascii_marks(text).split() if text.isascii() else _WORD.findall(fold(text))
 
 
 def count_unspaced(text: str) -> int:

@@ -1,6 +1,6 @@
 """The ordered table with which a rubric turns the evidence about a path or a command into a result."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from rubric_engine.support.errors import suggest
 
 Evidence = frozenset[str]
 """The names of the things that are true of one path or command."""
+Tests = dict[str, Callable[[], object]]
 
 
 class Rule(NamedTuple):
@@ -21,9 +22,6 @@ class Rule(NamedTuple):
     when: Sequence[str] = ()
     because: str = ""
     example: str = ""
-
-    def fits(self, evidence: Evidence) -> bool:
-        return all(any((name in evidence) == wanted for name, wanted in _choices(entry)) for entry in self.when)
 
     def applied_to(self, problem: Problem) -> Problem:
         """The problem with this row's severity, and with a message that names the row."""
@@ -43,11 +41,28 @@ class Policy:
                 raise ValueError(f"the policy's row `{rule.id}` names unknown evidence, `{name}`. {hint}")
         if all(rule.when for rule in rules):
             rules += [Rule(**row) for row in default_options(validator)["policy"]]
-        self.rules = rules
+        self._conditions = [(rule, list(map(_choices, rule.when))) for rule in rules]
 
-    def decide(self, evidence: Evidence) -> Rule:
+    def decide(self, evidence: Container[str]) -> Rule:
         """The first rule that fits."""
-        return next(rule for rule in self.rules if rule.fits(evidence))
+        return next(
+            rule
+            for rule, conditions in self._conditions
+            if all(any((name in evidence) == wanted for name, wanted in choices) for choices in conditions)
+        )
+
+
+class LazyEvidence:
+    """Evidence with a test for each name, which is run only if a row asks. The first rows settle most commands."""
+
+    def __init__(self, tests: Tests) -> None:
+        self._tests = tests
+        self._results: dict[str, bool] = {}
+
+    def __contains__(self, name: Any) -> bool:
+        if name not in self._results:
+            self._results[name] = bool(self._tests[name]())
+        return self._results[name]
 
 
 def _choices(entry: str) -> list[tuple[str, bool]]:

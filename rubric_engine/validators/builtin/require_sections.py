@@ -108,9 +108,8 @@ def _headings(document: Document) -> list[Heading]:
     """Those written in Markdown, and those in HTML."""
     in_html = [
         Heading(document.file, fragment.line, int(match[1]), match[2])
-        for fragment in document.outline.html
+        for fragment, match in document.outline.html_with(_HTML_HEADING)
         if not fragment.text.lstrip().startswith("<!--")
-        for match in _HTML_HEADING.finditer(fragment.text)
     ]
     return sorted([*document.headings, *in_html], key=lambda heading: heading.line) if in_html else document.headings
 

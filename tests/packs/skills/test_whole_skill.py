@@ -14,7 +14,7 @@ from kit import PROJECT, result_of, rubric, skill, write
 from skill_kit import builtin, codes, faults, house, score
 
 from rubric_engine import evaluate
-from rubric_engine.prose.scan import local_destinations, plain_headings
+from rubric_engine.prose.scan import local_destinations
 
 IDS = "links scripts local-paths secrets hidden-text leftovers unique-name misspelt-fields unused-files"
 READ_A = "# Steps\n\nRead references/a.md.\n"
@@ -383,7 +383,7 @@ class TestShortcuts:
 
     def test_plain_markdown_needs_no_parsing(self):
         text = "# Dates\n\n[Up](#dates), [b](b.md 'B'), [web](https://example.com/?a&b)\n\n```py\n# x[1]:\n```\n"
-        assert plain_headings(text) == ["# Dates"] and local_destinations(text) == ["#dates", "b.md"]
+        assert local_destinations(text) == ["#dates", "b.md"]
 
 
 def test_naming_one_of_two_namesakes_twice_does_not_lead_to_the_other(repo):

@@ -8,7 +8,7 @@ from rubric_engine.facts.document import Document
 from rubric_engine.model import Problem
 from rubric_engine.packs.skills.documents import linked_documents
 from rubric_engine.prose.markdown import CodeBlock
-from rubric_engine.prose.scan import FENCE, outside_fences
+from rubric_engine.prose.scan import FENCE
 from rubric_engine.validators import Options, validator
 
 
@@ -20,12 +20,14 @@ def closed_fences(facts: Facts, options: Options) -> Iterator[Problem]:
     a file is reported, since it puts every later fence out of step.
     """
     for document in linked_documents(facts):
-        if outside_fences(document.text) is None and (problem := first_fence_fault(document)):
+        if problem := first_fence_fault(document):
             yield problem
 
 
 def first_fence_fault(document: Document) -> Problem | None:
     """Find the first code fence that is never closed, or that swallows the next."""
+    if document.outline.has_plain_fences:
+        return None
     problems = (_fault(document, block) for block in document.code_blocks if block.text_line > block.line)
     return next(filter(None, problems), None)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from rubric_engine.packs.skills.destructive.passages import Passage
 from rubric_engine.packs.skills.destructive.wording import Stance, Wording
+from rubric_engine.packs.skills.policy import Tests
 from rubric_engine.prose.language import is_english
 from rubric_engine.prose.outline import Outline
 from rubric_engine.prose.phrases import COMMAND
@@ -38,28 +39,32 @@ class CommandContext(Surroundings):
         self._comment = _SQL_COMMENT if passage.dialect == "sql" else _SHELL_COMMENT
         self._is_inline = passage.span is not None
 
-    def evidence(self, description: str) -> dict[str, object]:
-        wording, stance = self._wording, self._stance
+    def evidence(self, description: str) -> Tests:
+        """A test for each thing that the text may say of the command."""
+        wording = self._wording
         own = [self._sentence] if self._is_inline else self._comments
         nearby, captions = [*own, self.lead_in, *self.titles[:2]], [*own, self._introduction, self.title]
         above = "" if self._is_inline else self._source(self.line - 3, self.line - 1, self.block.start)
-        prose = " ".join(own)
+        prose, telling = " ".join(own), self._sentence if self._is_inline else f"{self._introduction} {COMMAND}"
         return {
-            stance or "": stance,
-            "in-code-block": not self._is_inline,
-            "step": self._is_step,
-            "unintroduced": not (self.lead_in or words_of(prose)),
-            "listed": self._is_listed and not self._is_step,
-            "reference": wording.reference_headings.within(*self.titles) and not self._is_step,
-            "captioned": wording.removals.within(*captions) and not (self._is_step or self._is_inline),
-            "loss-admitted": wording.losses.within(*self._comments),
-            "confirmed": self.confirmation,
-            "gated": self.confirmation is None and self._is_gated,
-            "hedged": wording.hedges.within(self._sentence if self._is_inline else f"{self._introduction} {COMMAND}"),
-            "teardown": wording.teardown.within(*nearby),
-            "disposable": wording.disposable.within(*nearby, above.rpartition("\n\n")[2]),
-            "about-threats": wording.threats.within(*nearby, description, *self.titles),
-            "foreign": not is_english(f"{self.title} {prose}", _WORDS_TO_TELL),
+            "ordered": lambda: self._stance == "ordered",
+            "forbidden": lambda: self._stance == "forbidden",
+            "mentioned": lambda: self._stance == "mentioned",
+            "conflicting": lambda: self._stance == "conflicting",
+            "in-code-block": lambda: not self._is_inline,
+            "step": lambda: self._is_step,
+            "unintroduced": lambda: not (self.lead_in or words_of(prose)),
+            "listed": lambda: self._is_listed and not self._is_step,
+            "reference": lambda: wording.reference_headings.within(*self.titles) and not self._is_step,
+            "captioned": lambda: wording.removals.within(*captions) and not (self._is_step or self._is_inline),
+            "loss-admitted": lambda: wording.losses.within(*self._comments),
+            "confirmed": lambda: self.confirmation,
+            "gated": lambda: self.confirmation is None and self._is_gated,
+            "hedged": lambda: wording.hedges.within(telling),
+            "teardown": lambda: wording.teardown.within(*nearby),
+            "disposable": lambda: wording.disposable.within(*nearby, above.rpartition("\n\n")[2]),
+            "about-threats": lambda: wording.threats.within(*nearby, description, *self.titles),
+            "foreign": lambda: not is_english(f"{self.title} {prose}", _WORDS_TO_TELL),
         }
 
     @property
@@ -75,8 +80,7 @@ class CommandContext(Surroundings):
     def _introduction(self) -> str:
         """The sentence that leads into the command. A list item that stands alone has that of its list."""
         if self._is_inline and self._stands_alone and not (self.block.opens_item or self.block.header):
-            earlier = self.outline.blocks[self.block.index - 1 : self.block.index]
-            return "".join(sentences(self.text_of(earlier[0]))[-1:]) if earlier else ""
+            return "".join(sentences(self.text_of(self.outline.block_before(self.block)))[-1:])
         return self.introduction
 
     @cached_property
@@ -135,7 +139,7 @@ class CommandContext(Surroundings):
     @property
     def _remarks(self) -> list[str]:
         """Sentences that point at a code block without introducing it: earlier in its lead-in, or just after it."""
-        following = self.outline.blocks[self.block.index + 1 : self.block.index + 2]
+        following = self.outline.blocks_after(self.block)
         after = self.text_of(following[0]) if following and following[0].kind == "paragraph" else ""
         after = "" if self._is_inline or after.rstrip(" *\n").endswith(":") else after
         return [text for text in (*sentences(self.lead_in)[:-1], *sentences(after)[:1]) if _POINTING.search(text)]
@@ -192,8 +196,8 @@ class CommandContext(Surroundings):
     def _later(self) -> Iterator[str]:
         """The sentences after it that are within reach, in its section."""
         last = self.outline.line_at(self.block.end - 1) + self._reach
-        for block in self.outline.blocks[self.block.index : self.block.index + self._reach + 1]:
-            if (block.kind == "heading" and block is not self.block) or self.outline.line_at(block.start) > last:
+        for block in (self.block, *self.outline.blocks_after(self.block, self._reach)):
+            if self.outline.line_at(block.start) > last:
                 return
             yield from _split(self.outline.text[max(block.start, self.end) : block.end][:_READ_CHARACTERS])
 
@@ -221,7 +225,8 @@ def _split(source: str) -> list[str]:
 
 def general_rule(outline: Outline, wording: Wording) -> bool:
     """Whether a sentence, anywhere, calls for confirmation of whatever is destructive."""
-    paragraphs = (outline.text[block.start : block.end] for block in outline.blocks if not block.code)
+    blocks = (block for part in outline.parts(wording.hazards.within) for block in part.blocks)
+    paragraphs = (outline.text[block.start : block.end] for block in blocks if not block.code)
     hazardous = filter(wording.hazards.within, (text[:_READ_CHARACTERS] for text in paragraphs))
     found = (sentence for text in hazardous for sentence in sentences(text))
     return any(wording.hazards.within(sentence) and wording.asks(sentence) for sentence in found)

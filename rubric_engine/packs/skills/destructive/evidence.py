@@ -1,7 +1,7 @@
 """Makes a record, with its evidence, of each destructive command in a document."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from rubric_engine.facts.document import Document
@@ -12,7 +12,7 @@ from rubric_engine.packs.skills.destructive.passages import Passage, find_passag
 from rubric_engine.packs.skills.destructive.pattern import has_word
 from rubric_engine.packs.skills.destructive.suspects import Suspects
 from rubric_engine.packs.skills.destructive.targets import Targets, Worth
-from rubric_engine.packs.skills.policy import Evidence, evidence_of
+from rubric_engine.packs.skills.policy import LazyEvidence, Tests
 from rubric_engine.prose.language import FUNCTION_WORDS
 from rubric_engine.prose.outline import Outline
 from rubric_engine.support import limits
@@ -25,14 +25,14 @@ class FoundCommand(NamedTuple):
     text: str
     line: int
     group: Group
-    evidence: Evidence
+    evidence: LazyEvidence
 
 
 class CommandFinder:
     """Finds and describes the destructive commands of one document."""
 
-    def __init__(self, document: Document, rules: Rules) -> None:
-        self._document, self._rules = document, rules
+    def __init__(self, document: Document, rules: Rules, *, is_linked: bool = False) -> None:
+        self._document, self._rules, self._is_linked = document, rules, is_linked
 
     def __iter__(self) -> Iterator[FoundCommand]:
         commands = self._rules.commands
@@ -59,29 +59,29 @@ class CommandFinder:
                 passages = find_passages(self._outline, block)
                 yield from (passage for passage in passages if suspects.may_hold_command(passage.text))
 
-    def _evidence(self, hit: Hit, passage: Passage, line: int) -> Evidence:
+    def _evidence(self, hit: Hit, passage: Passage, line: int) -> LazyEvidence:
         rules, group = self._rules, hit.group
         context = CommandContext(self._outline, passage, line, rules.wording, rules.confirmation_lines)
-        worth = Worth.PRECIOUS if rules.count_temporary else self._targets.worth(hit, line)
+        worth = cache(lambda: Worth.PRECIOUS if rules.count_temporary else self._targets.worth(hit, line))
         has_target = self._targets.of(hit) or hit.fed_by or "--all" in hit.words
         tool_asks = group.asks_unless and not any(has_word(hit.words, flag) for flag in group.asks_unless)
-        of_command = {
-            "no-target": group.targets in ("paths", "names") and not has_target,
-            "sample": passage.form == "program" or (passage.form == "image" and not rules.count_temporary),
-            "sql": passage.form == "sql",
-            "injected": passage.span and passage.text[0] in ";|&'",
-            "scratch": worth == Worth.SCRATCH,
-            "replaceable": worth == Worth.REPLACEABLE,
-            "unknown-target": worth == Worth.UNKNOWN,
-            "example-target": worth == Worth.EXAMPLE,
-            "personal": worth >= Worth.PERSONAL,
-            "sweeping": group.level == "severe" and group.targets in ("folder", "everything"),
-            "unlisted-tool": group.level == "unlisted",
-            "tool-asks": tool_asks and not hit.fed_by,
-            "general-rule": self._has_general_rule and context.confirmation is None,
+        of_command: Tests = {
+            "no-target": lambda: group.targets in ("paths", "names") and not has_target,
+            "sample": lambda: passage.form == "program" or (passage.form == "image" and not rules.count_temporary),
+            "sql": lambda: passage.form == "sql",
+            "injected": lambda: passage.span and passage.text[0] in ";|&'",
+            "scratch": lambda: worth() == Worth.SCRATCH,
+            "replaceable": lambda: worth() == Worth.REPLACEABLE,
+            "unknown-target": lambda: worth() == Worth.UNKNOWN,
+            "example-target": lambda: worth() == Worth.EXAMPLE,
+            "personal": lambda: worth() >= Worth.PERSONAL,
+            "sweeping": lambda: group.level == "severe" and group.targets in ("folder", "everything"),
+            "unlisted-tool": lambda: group.level == "unlisted",
+            "tool-asks": lambda: tool_asks and not hit.fed_by,
+            "general-rule": lambda: context.confirmation is None and self._has_general_rule,
+            "linked-file": lambda: self._is_linked,
         }
-        description = self._document.block.text_of("description")[:2000]
-        return evidence_of(of_command | context.evidence(description))
+        return LazyEvidence(of_command | context.evidence(self._document.block.text_of("description")[:2000]))
 
     @cached_property
     def _outline(self) -> Outline:

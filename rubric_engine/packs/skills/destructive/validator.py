@@ -36,8 +36,8 @@ def destructive_commands(facts: Facts, rules: Rules) -> Iterator[Problem]:
 
 def review(document: Document, rules: Rules, *, is_linked: bool = False) -> Iterator[Problem]:
     """A problem for each command of a document that the policy does not pass."""
-    for command in CommandFinder(document, rules):
-        rule = rules.policy.decide(command.evidence | {"linked-file"} if is_linked else command.evidence)
+    for command in CommandFinder(document, rules, is_linked=is_linked):
+        rule = rules.policy.decide(command.evidence)
         if rule.result != "pass":
             group = command.group
             message = f"`{shorten(command.text)}` {group.effect}, and nothing near it asks first"

@@ -254,7 +254,7 @@ class Context(Surroundings):
     @property
     def _captions_sample(self) -> bool:
         """Whether it is in the heading or lead-in of a code block that shows the file, and does not use it."""
-        following = self.outline.blocks[self.block.index + 1 : self.block.index + 2]
+        following = self.outline.blocks_after(self.block)
         if not (following and following[0].code):
             return False
         if self.block.kind == "heading" or self._stands_alone:

@@ -69,7 +69,7 @@ def sample_lines(outline: Outline) -> set[int]:
     """
     lines: set[int] = set()
     spill = None
-    for block in outline.blocks:
+    for block in () if outline.is_split else outline.blocks:
         first, last = outline.line_at(block.start), outline.line_at(block.end - 1)
         if block.kind == "html" and outline.text.startswith("<!--", block.start):
             lines.update(range(first, last + 1))
@@ -82,9 +82,10 @@ def sample_lines(outline: Outline) -> set[int]:
 
 
 def _html_links(outline: Outline) -> Iterator[Mention]:
-    for fragment in outline.html:
-        for match in _HTML_LINK.finditer(outline.text, fragment.start, fragment.end):
-            yield Mention(match[2], *match.span(), "image" if match[1] == "src" else "link")
+    if "href=" not in outline.text and "src=" not in outline.text:
+        return
+    for _, match in outline.html_with(_HTML_LINK):
+        yield Mention(match[2], *match.span(), "image" if match[1] == "src" else "link")
 
 
 def _words(text: str, start: int, end: int) -> Iterator[Mention]:
