@@ -18,6 +18,7 @@ from multiprocessing.connection import Connection, wait
 from rubric_engine.engine.lockstep import score_each
 from rubric_engine.engine.plan import Job
 from rubric_engine.engine.scoring import unscorable
+from rubric_engine.engine.shared_reading import Contribution, Readings, share_reading
 from rubric_engine.model import Scorecard, Settings, Unscored
 from rubric_engine.support.errors import RubricError
 
@@ -56,6 +57,7 @@ class _Pool:
         self._idle: list[Connection] = []
         self._busy: dict[Connection, range] = {}
         self._finished: dict[int, Scorecard] = {}
+        self._readings = Readings()
 
     def start_workers(self, count: int) -> None:
         # A forked worker inherits the work. Forking is safe only on Linux, and while there is no other thread.
@@ -106,12 +108,21 @@ class _Pool:
                 pipe.send(self._busy[pipe])
 
     def _collect(self, pipe: Connection, batch: range) -> None:
+        """Take a worker's message: the scorecards of its batch, or a part in reading a workspace."""
         try:
-            self._finished.update(zip(batch, pipe.recv(), strict=True))
-            self._idle.append(pipe)
-            return
+            message = pipe.recv()
+            if isinstance(message, Contribution):
+                pipe.send(self._readings.answer(message))
+                self._busy[pipe] = batch
+            else:
+                self._finished.update(zip(batch, message, strict=True))
+                self._idle.append(pipe)
         except (EOFError, OSError):
             pipe.close()
+            self._replace_worker(batch)
+
+    def _replace_worker(self, batch: range) -> None:
+        """Start a worker in place of one that died on a batch."""
         if len(batch) == 1:
             self._finished[batch.start] = unscorable(self._jobs[batch.start], self._settings, _DIED)
         else:  # Try its targets one by one, to find the one that is to blame.
@@ -139,6 +150,7 @@ def _serve(pipe: Connection, inherited: Work | None) -> None:
     with suppress(EOFError, ConnectionError):
         pipe.send("ready")
         jobs, settings = inherited or pipe.recv()
+        share_reading(jobs, pipe)
         while True:
             pipe.send(list(score_each([jobs[index] for index in pipe.recv()], settings)))
 

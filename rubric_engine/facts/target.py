@@ -85,7 +85,7 @@ class Facts:
         self.rubric = rubric
         self.criteria = criteria
         """The criteria that this run applies to the target."""
-        self.tree = Tree(scored, self.view.filters)
+        self.tree = Tree(scored, self.view.filters, self.workspace.parsed_ahead)
         self.quoted_files: set[str] = set()
         """The absolute paths of other targets' files that a finding quotes. Their secrets are hidden in it too."""
         self._base = base

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from rubric_engine.facts.confined_folder import INVALID_IN_NAMES, UNLISTED, ConfinedFolder, OutsideError
 from rubric_engine.facts.document import Document
+from rubric_engine.facts.frontmatter import ParsedAhead
 from rubric_engine.facts.links import LinkTargets
 from rubric_engine.facts.path_filters import PathFilter
 from rubric_engine.model import Target, Unscored
@@ -111,8 +112,9 @@ class File(Record):
 class Tree(ConfinedFolder, LinkTargets):
     """The files of one target, each read once. Paths are relative to the target's folder, with forward slashes."""
 
-    def __init__(self, target: Target, filters: tuple[PathFilter, ...] = ()) -> None:
+    def __init__(self, target: Target, filters: tuple[PathFilter, ...] = (), ahead: ParsedAhead | None = None) -> None:
         super().__init__(target, filters)
+        self._ahead = ahead
         self.requested: set[str] = set()
         """Every path and glob that has been asked for, whether or not it was there."""
         self._texts: dict[str, Text | InputError] = {}
@@ -193,7 +195,9 @@ class Tree(ConfinedFolder, LinkTargets):
         """A Markdown file, parsed once. It raises `Unscored` if the file cannot be read."""
         clean = posixpath.normpath(path)
         if clean not in self.documents:
-            self.documents[clean] = Document(self.finding_path(clean), self.require(path), self)
+            source, is_main = self.require(path), clean == self._target.document
+            block = self._ahead.take(self._target.location, source.text) if self._ahead and is_main else None
+            self.documents[clean] = Document(self.finding_path(clean), source, self, block)
         return self.documents[clean]
 
     def link_path(self, file: str, written: str) -> str:

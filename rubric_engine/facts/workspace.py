@@ -1,7 +1,7 @@
 """What expressions call `workspace`: the files around a target, and the other targets of its group."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 from rubric_engine.facts.catalog import Catalog
 from rubric_engine.facts.data_files import DataFiles
 from rubric_engine.facts.document import Document
+from rubric_engine.facts.frontmatter import ParsedAhead
 from rubric_engine.facts.path_filters import IgnoredDotfiles, IgnoredFiles, PathFilter
 from rubric_engine.facts.tree import File, Tree
 from rubric_engine.model import SkillEntry, Target, Unscored
@@ -40,31 +41,35 @@ class Peer(Record):
         self.workspace_path = workspace_path
         self.filters = filters
 
-    @cached_property
-    def _fields(self) -> tuple[dict[str, Any], SkillEntry | None]:
-        with suppress(Unscored):
-            if self.target.document:
-                tree = Tree(self.target, self.filters)
-                document = tree.markdown(self.target.document)
-                entry = SkillEntry(self.target.path, document.field_text("name"), document.field_text("description"))
-                tree.release()
-                return document.frontmatter, entry
-        return {}, None
-
     @property
     def frontmatter(self) -> dict[str, Any]:
         return self._fields[0]
 
     @property
-    def entry(self) -> SkillEntry | None:
+    def description(self) -> str:
         return self._fields[1]
 
-    @property
-    def description(self) -> str:
-        return self.entry.description if self.entry else ""
+    @cached_property
+    def _fields(self) -> tuple[dict[str, Any], str]:
+        document = self.read()
+        return (document.frontmatter, document.field_text("description")) if document else ({}, "")
+
+    def read(self) -> Document | None:
+        """Read its main document, if it has one whose frontmatter can be used."""
+        with suppress(Unscored):
+            if self.target.document:
+                tree = Tree(self.target, self.filters)
+                document = tree.markdown(self.target.document)
+                tree.release()
+                return None if document.block.error else document
+        return None
 
     def place(self, field: str | None = None) -> tuple[str, int | None]:
         return self.target.main_path, None
+
+
+Entries = dict[str, SkillEntry | None]
+"""The name and description of targets, by location. One that cannot be read has None."""
 
 
 class Workspace(Record):
@@ -87,6 +92,9 @@ class Workspace(Record):
         self.catalog = Catalog(self._skills)
         self.targets_were_read = False
         """Whether an expression has asked for `targets`."""
+        self.parsed_ahead = ParsedAhead()
+        self.read_all_entries: Callable[[Sequence[Peer]], Entries] = self.read_entries
+        """Worker processes replace this, to share the reading between them."""
         self._list_targets = list_targets
 
     @cached_property
@@ -138,12 +146,28 @@ class Workspace(Record):
         return peers
 
     @cached_property
+    def entries(self) -> dict[Peer, SkillEntry]:
+        """The name and description of each of the peers whose frontmatter can be read."""
+        entries = self.read_all_entries(self.peers)
+        return {peer: entry for peer in self.peers if (entry := entries.get(peer.target.location))}
+
+    def read_entries(self, peers: Sequence[Peer]) -> Entries:
+        """Read the entries of some of the peers in this process."""
+        return {peer.target.location: self._entry_of(peer) for peer in peers}
+
+    def _entry_of(self, peer: Peer) -> SkillEntry | None:
+        if (document := peer.read()) is None:
+            return None
+        self.parsed_ahead.keep(peer.target.location, document.source.text, document.block)
+        return SkillEntry(peer.target.path, document.field_text("name"), document.field_text("description"))
+
+    @cached_property
     def main_files(self) -> dict[str, str]:
         """For each name in the targets' frontmatter, the absolute path of a document that has it."""
-        return {peer.entry.name: peer.target.main_path for peer in self.peers if peer.entry}
+        return {entry.name: peer.target.main_path for peer, entry in self.entries.items()}
 
     def _skills(self) -> Iterator[SkillEntry]:
-        return (peer.entry for peer in self.peers if peer.target.kind != "folder" and peer.entry)
+        return (entry for peer, entry in self.entries.items() if peer.target.kind != "folder")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Workspace, (self.root, self._list_targets, self.repositories, self.filters)

@@ -34,7 +34,7 @@ def unique_name(facts: Facts, options: Options) -> Iterator[Problem]:
     others = [
         peer.workspace_path
         for peer in namesakes[:_MOST_COMPARED]
-        if peer.workspace_path != path and not _is_same_skill(facts.description, peer.description)
+        if peer.workspace_path != path and not _is_same_skill(facts.description, workspace.entries[peer].description)
     ]
     if others:
         yield Problem(
@@ -49,9 +49,8 @@ def unique_name(facts: Facts, options: Options) -> Iterator[Problem]:
 def _namesakes(workspace: Workspace) -> dict[str, dict[str, list[Peer]]]:
     """The skills whose name is not unique, by that name and then by their scope."""
     by_name: dict[str, list[Peer]] = defaultdict(list)
-    for peer in workspace.peers:
-        if peer.entry:
-            by_name[peer.entry.name].append(peer)
+    for peer, entry in workspace.entries.items():
+        by_name[entry.name].append(peer)
     namesakes: dict[str, dict[str, list[Peer]]] = defaultdict(dict)
     for name, peers in by_name.items():
         for peer in peers if len(peers) > 1 else ():

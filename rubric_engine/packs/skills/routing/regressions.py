@@ -59,12 +59,12 @@ def prompts_taken(facts: Facts, stop_words: frozenset[str]) -> Iterator[Problem]
 def _owned_prompts(workspace: Workspace) -> list[_OwnedPrompt]:
     """Read the prompts of every skill in the workspace. A skill whose files cannot be read has its own findings."""
     owned = []
-    for peer in workspace.peers:
-        if peer.entry and peer.target.kind == "skill":
+    for peer, entry in workspace.entries.items():
+        if peer.target.kind == "skill":
             facts = Facts(peer.target, view=View(workspace, peer.filters))
             with suppress(Unscored, InputError):
                 owned += [
-                    _OwnedPrompt(peer.entry, prompt.text, os.path.normpath(facts.folder / prompt.file))
+                    _OwnedPrompt(entry, prompt.text, os.path.normpath(facts.folder / prompt.file))
                     for prompt in prompts_of(facts)
                     if prompt.kind == "should_trigger"
                 ]
