@@ -12,8 +12,7 @@ from rubric_engine.interpreter import run_criterion
 from rubric_engine.model import Observation, Scorecard, Settings
 
 _TARGETS = 24
-_SMALL_CHARACTERS = 250_000
-_SMALL_ENTRIES = 2_000
+_SMALL = 250_000  # characters
 
 
 def score_each(jobs: Sequence[Job], settings: Settings) -> Iterator[Scorecard]:
@@ -40,13 +39,7 @@ class _Scoring:
         """Run its next criterion, or make its scorecard. A large target runs to the end, so that only one is held."""
         for criterion in self._job.criteria[len(self._observations) :]:
             self._observations.append(run_criterion(criterion, self._facts))
-            if self._is_small():
+            if self._facts.size_read <= _SMALL:
                 return
         self.card = scorecard(self._job, self._facts, self._observations)
         self._facts.release()
-
-    def _is_small(self) -> bool:
-        return all(
-            tree.characters_read <= _SMALL_CHARACTERS and tree.entries_listed <= _SMALL_ENTRIES
-            for tree in self._facts.trees
-        )

@@ -42,7 +42,6 @@ class ConfinedFolder:
         self.folder = target.folder
         self.entries_listed = 0
         self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
-        self._readable_folders: dict[str, bool] = {}
 
     @cached_property
     def roots(self) -> list[str]:
@@ -53,7 +52,6 @@ class ConfinedFolder:
     def release(self) -> None:
         """Forget what was listed."""
         self._listings.clear()
-        self._readable_folders.clear()
 
     def _is_inside(self, path: str) -> bool:
         try:
@@ -85,9 +83,7 @@ class ConfinedFolder:
             absolute = os.path.join(self.folder, self._spelling_on_disk(clean) or clean)
         if self._filters:
             self._refuse_if_filtered(absolute)
-        entry = self._listed(clean)
-        is_link = entry.is_symlink() if entry else os.path.islink(absolute)
-        if not is_link and ("/" not in clean or (entry and self._is_readable_folder(os.path.dirname(absolute)))):
+        if self._is_listed_without_links(clean) or ("/" not in clean and not os.path.islink(absolute)):
             return absolute
         if os.path.exists(absolute) and not self._leads_into_roots(absolute):
             hint = "Replace the link with a copy of the file."
@@ -99,11 +95,11 @@ class ConfinedFolder:
         folder, _, name = path.rpartition("/")
         return self._listings.get(folder or ".", {}).get(name)
 
-    def _is_readable_folder(self, absolute: str) -> bool:
-        """Whether a folder leads into the roots. It is resolved once, for all the files in it."""
-        if absolute not in self._readable_folders:
-            self._readable_folders[absolute] = self._leads_into_roots(absolute)
-        return self._readable_folders[absolute]
+    def _is_listed_without_links(self, path: str) -> bool:
+        """Whether earlier listings show the path and each folder on its way, and none of them as a link."""
+        while path and (entry := self._listed(path)) and not entry.is_symlink():
+            path = path.rpartition("/")[0]
+        return not path
 
     def _leads_into_roots(self, absolute: str) -> bool:
         real = os.path.realpath(absolute)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from rubric_engine.facts.media import Media
 
 T = TypeVar("T")
+_CHARACTERS_PER_ENTRY = 100
 
 
 @dataclass(frozen=True)
@@ -107,9 +108,10 @@ class Facts:
         return self._other_facts[view]
 
     @property
-    def trees(self) -> list[Tree]:
-        """The target's files under each view that a criterion has used."""
-        return [self.tree, *(facts.tree for facts in self._other_facts.values())]
+    def size_read(self) -> int:
+        """Roughly how much of the target is in memory, in characters."""
+        others = sum(facts.size_read for facts in self._other_facts.values()) if self._other_facts else 0
+        return self.tree.characters_read + _CHARACTERS_PER_ENTRY * self.tree.entries_listed + others
 
     def release(self) -> None:
         """Let go of the files that were read, and of the work that criteria shared."""

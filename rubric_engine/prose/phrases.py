@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from enum import Enum
-from functools import cached_property, lru_cache
+from enum import StrEnum, auto
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,17 +20,18 @@ _ANY_ENDING, _GAP = "…*", "..."  # No token can equal either.
 _GAP_TOKENS = 10
 
 
-class Syntax(Enum):
-    """How an option writes its phrases. The value matches the tokens that count: all else is skipped."""
+class Syntax(StrEnum):
+    """How an option writes its phrases."""
 
-    WORDS = regex.compile(_WORD, regex.V1)
+    WORDS = auto()
     """Punctuation is ignored, and a final `*` is any ending: `verif*` finds `verification`."""
-    LITERAL = regex.compile(rf"{_WORD}|\S", regex.V1)
+    LITERAL = auto()
     """Punctuation counts, so `example:` needs its colon."""
-    PATTERN = regex.compile(rf"{_WORD}|\p{{So}}", regex.V1)
+    PATTERN = auto()
     """Like `WORDS`, with signs such as ❌, `|` between phrases, `...` for a few words, and `<command>`."""
 
 
+_TOKENS = {Syntax.WORDS: _WORD, Syntax.LITERAL: rf"{_WORD}|\S", Syntax.PATTERN: rf"{_WORD}|\p{{So}}"}
 _ASCII_WORD_OR_MARK = re.compile(r"[a-z0-9]+|\S", re.ASCII)
 
 
@@ -54,7 +55,7 @@ class Phrases:
         self._syntax = syntax
         self.phrases = alternatives(phrases) if syntax is Syntax.PATTERN else list(phrases)
         for phrase in self.phrases:
-            if syntax is Syntax.WORDS and not syntax.value.search(phrase):
+            if syntax is Syntax.WORDS and not _tokenize(phrase, syntax):
                 raise ValueError(f"the phrase `{phrase}` has no letters or digits")
 
     def matches(self, text: str) -> list[Match]:
@@ -62,7 +63,7 @@ class Phrases:
         found = self._find(text)
         if not found:
             return []
-        spans = [token.span() for token in islice(self._syntax.value.finditer(text), found[-1][1])]
+        spans = [token.span() for token in islice(_token_pattern(self._syntax).finditer(text), found[-1][1])]
         return [Match(spans[first][0], spans[end - 1][1], phrase) for first, end, phrase in found]
 
     def _find(self, text: str) -> list[tuple[int, int, str]]:
@@ -88,12 +89,14 @@ class Phrases:
     def opening(self, text: str) -> int:
         """The offset at which a phrase that opens the text ends, or 0 if none does."""
         found = self.matches(text)
-        return found[0].end if found and not self._syntax.value.search(text[: found[0].start]) else 0
+        return found[0].end if found and not _token_pattern(self._syntax).search(text[: found[0].start]) else 0
 
     def equals(self, text: str) -> bool:
         """Whether the text is one of the phrases and no more. One with a final `*` need only open it."""
         end = self.opening(text)
-        return end > 0 and (self.matches(text)[0].phrase.endswith("*") or not self._syntax.value.search(text, end))
+        return end > 0 and (
+            self.matches(text)[0].phrase.endswith("*") or not _token_pattern(self._syntax).search(text, end)
+        )
 
     def remove(self, text: str) -> str:
         """The text with a space in place of each phrase."""
@@ -133,7 +136,13 @@ class Phrases:
         return terms
 
 
-@lru_cache(maxsize=256)
+@cache
+def _token_pattern(syntax: Syntax) -> regex.Pattern[str]:
+    """Matches the tokens that count. All else is skipped."""
+    return regex.compile(_TOKENS[syntax], regex.V1)
+
+
+@lru_cache(maxsize=1024)
 def _tokenize(text: str, syntax: Syntax) -> list[str]:
     """The text's tokens in lower case. Many lists are looked for in one text, hence the cache."""
     if syntax is Syntax.LITERAL:
@@ -145,7 +154,7 @@ def _tokenize(text: str, syntax: Syntax) -> list[str]:
 
 
 def _in_any_script(text: str, syntax: Syntax) -> list[str]:
-    return [token.lower() if token.isascii() else fold(token) for token in syntax.value.findall(text)]
+    return [token.lower() if token.isascii() else fold(token) for token in _token_pattern(syntax).findall(text)]
 
 
 def _match(terms: list[str], tokens: list[str], position: int) -> int:

@@ -39,8 +39,7 @@ class Keywords:
     def present_in(self, plain: str) -> frozenset[str]:
         """The needed words, and runs of words, that a text of plain words has."""
         present = self._words.intersection(plain.split())
-        runs = [run for run, parts in self._runs.items() if parts <= present]
-        return present.union(run for run in runs if re.search(f" {run.replace(' ', ' +')} ", f" {plain} "))
+        return present.union([run for run, words in self._runs.items() if words <= present and _has_run(plain, run)])
 
     def met_by(self, present: frozenset[str]) -> Iterator[Needs]:
         """Yield the needs of each pattern that has all its words among these."""
@@ -90,6 +89,11 @@ class Suspects:
                 if self.may_hold_command(text[start:end]):
                     return True
         return False
+
+
+def _has_run(plain: str, run: str) -> bool:
+    """Whether the words of a run may follow one another. The outer two may be parts of longer words."""
+    return re.search(run.replace(" ", " +"), plain) is not None
 
 
 def _meets(present: frozenset[str], needs: Needs) -> bool:
