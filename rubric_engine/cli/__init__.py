@@ -18,7 +18,7 @@ from rubric_engine.support.errors import RubricError, suggest
 from rubric_engine.support.version import __version__
 
 _COULD_NOT_RUN, _SIGNALLED, _INTERRUPTED, _PIPE_CLOSED = 2, 128, 130, 141
-_OBJECTS_PER_COLLECTION = 100_000  # At Python's own threshold, a run spends a sixth of its time collecting garbage.
+_OBJECTS_PER_COLLECTION = 200_000  # At Python's own threshold, a run spends a sixth of its time collecting garbage.
 
 
 class _Stop(KeyboardInterrupt):

@@ -1,18 +1,21 @@
 """Scoring one target: run its criteria, suppress accepted findings, and fold the results into a verdict."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from rubric_engine.engine.plan import Base, Job
+from rubric_engine.engine.plan import Job
 from rubric_engine.engine.since.old_findings import without_old_findings
 from rubric_engine.facts import Facts
 from rubric_engine.facts.base import BaseFacts
 from rubric_engine.facts.redaction import masked_value, redacted
-from rubric_engine.interpreter import interpret, observe
+from rubric_engine.interpreter import observe, run_criterion
 from rubric_engine.model import CriterionResult, Observation, Outcome, Scorecard, Settings, Unscored
 from rubric_engine.verdict import fold, grade
 from rubric_engine.waivers import suppress
 from rubric_engine.waivers.enforcement import as_enforced_on
+
+Steps = Iterator[Scorecard | None]
+"""Gives None after each piece of work, and a scorecard at the end."""
 
 
 def facts_of(job: Job, settings: Settings) -> Facts:
@@ -28,23 +31,48 @@ def facts_of(job: Job, settings: Settings) -> Facts:
 
 def score_with(job: Job, facts: Facts) -> Scorecard:
     """Score a job's target from facts that the caller keeps."""
-    return scorecard(job, facts, interpret(job.criteria, facts))
+    return _last(scoring_steps(job, facts))
 
 
 def unscorable(job: Job, settings: Settings, cause: Unscored) -> Scorecard:
     """Make the scorecard of a target on which nothing could be run."""
     facts = facts_of(job, settings)
-    return scorecard(job, facts, [observe(criterion, Outcome(unfinished=cause), facts) for criterion in job.criteria])
+    observations = [observe(criterion, Outcome(unfinished=cause), facts) for criterion in job.criteria]
+    return _last(_closing_steps(job, facts, observations))
 
 
-def scorecard(job: Job, facts: Facts, observations: Iterable[Observation]) -> Scorecard:
-    """Make a target's scorecard from what its criteria observed."""
-    target, rubric, settings = job.target, job.rubric, facts.settings
-    observations = [redacted(observation, facts) for observation in observations]
-    if rubric.waivers or job.accepted:
-        observations = [suppress(each, target, rubric, job.accepted, settings.today) for each in observations]
+def scoring_steps(job: Job, facts: Facts) -> Steps:
+    """Score a job's target a criterion at a time, so that the caller can let other targets take their turns."""
+    observations = []
+    for criterion in job.criteria:
+        observations.append(run_criterion(criterion, facts))
+        yield None
+    yield from _closing_steps(job, facts, observations)
+
+
+def _last(steps: Steps) -> Scorecard:
+    return next(filter(None, steps))
+
+
+def _closing_steps(job: Job, facts: Facts, observed: Iterable[Observation]) -> Steps:
+    observations = [redacted(observation, facts) for observation in observed]
+    if job.rubric.waivers or job.accepted:
+        today = facts.settings.today
+        observations = [suppress(each, job.target, job.rubric, job.accepted, today) for each in observations]
     if job.base:
-        observations = _compared(observations, job.base, facts)
+        # No code is run on the base, and the judge is not asked.
+        settings = replace(facts.settings, root=job.base.root, allow_exec=False, judge="off")
+        old_facts = facts_of(job.base.job, settings) if job.base.job else None
+        for index, observation in enumerate(observations):
+            observations[index] = without_old_findings(observation, job.base, facts, old_facts)
+            yield None
+        if old_facts:
+            old_facts.release()
+    yield _scorecard(job, facts, observations)
+
+
+def _scorecard(job: Job, facts: Facts, observations: Iterable[Observation]) -> Scorecard:
+    target, rubric, settings = job.target, job.rubric, facts.settings
     results = tuple(grade(as_enforced_on(settings.today, each), rubric.penalties) for each in observations)
     if job.requires_all:
         results = tuple(map(_required_if_unscored, results))
@@ -62,16 +90,6 @@ def scorecard(job: Job, facts: Facts, observations: Iterable[Observation]) -> Sc
         kind=target.kind,
         tags={name: masked_value(facts, tag.value(facts)) for name, tag in rubric.tags.items()},
     )
-
-
-def _compared(observations: Iterable[Observation], base: Base, facts: Facts) -> list[Observation]:
-    """Suppress what the base had too. No code is run there, and the judge is not asked."""
-    settings = replace(facts.settings, root=base.root, allow_exec=False, judge="off")
-    old_facts = facts_of(base.job, settings) if base.job else None
-    compared = [without_old_findings(observation, base, facts, old_facts) for observation in observations]
-    if old_facts:
-        old_facts.release()
-    return compared
 
 
 def _required_if_unscored(result: CriterionResult) -> CriterionResult:

@@ -47,7 +47,8 @@ class Readings:
 
 def share_reading(jobs: Sequence[Job], parent: Connection) -> None:
     """The worker's side: make the jobs' workspaces read their entries through the parent."""
-    for number, workspace in enumerate(dict.fromkeys(job.view.workspace for job in jobs)):
+    at_base = [job.base.job for job in jobs if job.base and job.base.job]
+    for number, workspace in enumerate(dict.fromkeys(job.view.workspace for job in (*jobs, *at_base))):
         workspace.read_all_entries = partial(_read_with_others, parent, number, workspace)
 
 

@@ -3,7 +3,6 @@
 from rubric_engine.expressions.check import ExpressionCheck, Formula, MinorWhen, Requirement, When
 from rubric_engine.expressions.checker import compile_expression
 from rubric_engine.expressions.evaluator import Evaluator
-from rubric_engine.expressions.inputs import inputs_of
 from rubric_engine.expressions.scope import Scope
 from rubric_engine.expressions.syntax import Expression, ExpressionError
 from rubric_engine.expressions.template import Template
@@ -20,5 +19,4 @@ __all__ = [
     "Template",
     "When",
     "compile_expression",
-    "inputs_of",
 ]

@@ -14,12 +14,12 @@ from rubric_engine.expressions import (
     Scope,
     Template,
     When,
-    inputs_of,
 )
 from rubric_engine.expressions.checker import item_type
 from rubric_engine.expressions.scope import digest_of
 from rubric_engine.loading.block_patterns import trimmed_options
 from rubric_engine.loading.default_options import default_options
+from rubric_engine.loading.inputs import inputs_of
 from rubric_engine.loading.judge_entry import compile_judge
 from rubric_engine.loading.layer import schema
 from rubric_engine.loading.merge import MergedMapping
@@ -170,9 +170,8 @@ class CheckCompiler:
         if not is_built_in(self._entry) and check_options(check, self._entry, self._problems):
             self._review.options(schema_of(validator), given)
         formulas = {}
-        for name, option in validator.options.items():
-            is_expression = option.get("format") == "expression" and isinstance(given.get(name), str)
-            if is_expression and (expression := self._expression("with", name)):
+        for name in validator.expression_options:
+            if isinstance(given.get(name), str) and (expression := self._expression("with", name)):
                 formulas[name] = Formula(expression, self._constants)
         return ValidatorCheck(validator, given | formulas, message, fix) if formulas else check
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rubric_engine.expressions.inputs import inputs_and_facts_of
+from rubric_engine.loading.inputs import inputs_and_facts_of
 from rubric_engine.loading.layer import Layer, Pointer, Problems
 from rubric_engine.loading.sources import LocalFile, is_builtin
 from rubric_engine.model import Origin

@@ -19,6 +19,7 @@ from rubric_engine.prose.source import Source
 _LEADING_TAG = re.compile(r"^([ \t>]*)<(?!code>)", re.MULTILINE)
 _NOT_IN_ANCHOR = regex.compile(r"[^\p{L}\p{N}\p{M} _-]+")
 _HEADING_WITHOUT_MARKUP = re.compile(r"(#++) (?!\s)([^\n\0\\*_`\[<&#]++)(?<!\s)$", re.MULTILINE)
+_LONGEST_SPLIT = 1_000_000  # characters. Only the parser counts toward the limit, so it reads all of a longer body.
 _START = attrgetter("start")
 Piece = TypeVar("Piece", Block, Fragment)
 
@@ -50,7 +51,8 @@ class Outline(Source):
     @cached_property
     def _starts(self) -> list[int]:
         """The offset of each part."""
-        return [0, *heading_starts(self.text, self._outside_fences)] if self._outside_fences else [0]
+        outside = self._outside_fences if len(self.text) <= _LONGEST_SPLIT else None
+        return [0, *heading_starts(self.text, outside)] if outside else [0]
 
     def parts(self, is_wanted: Callable[[str], object] = bool) -> Iterator[Part]:
         """Yield the parts whose source passes a test. The others are not parsed."""

@@ -44,6 +44,11 @@ class Validator(NamedTuple):
         """The schema of `with`."""
         return options_schema(self.options, self.required)
 
+    @property
+    def expression_options(self) -> list[str]:
+        """The names of the options that are expressions."""
+        return [name for name, option in self.options.items() if option.get("format") == "expression"]
+
     def settle(self, given: Options) -> Any:
         """What the function is passed: defaults filled in, lists joined with their companions, then `prepare`."""
         options = settled(self.options, given)

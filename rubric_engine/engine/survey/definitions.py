@@ -15,9 +15,9 @@ from rubric_engine.engine.survey.lookups import (
     Value,
     is_top_level_wildcard,
 )
-from rubric_engine.expressions.inputs import trees_of
 from rubric_engine.expressions.near_misses import names_in
 from rubric_engine.loading.criterion_parts import parts_of, whole_of
+from rubric_engine.loading.inputs import trees_of
 from rubric_engine.model import Check, Criterion, Origin, Rubric
 from rubric_engine.model.variants import is_published
 from rubric_engine.support.errors import Diagnostic

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from rubric_engine.expressions import inputs_of
 from rubric_engine.loading.criterion_parts import parts_of
+from rubric_engine.loading.inputs import inputs_of
 from rubric_engine.model import CRITERION_DEFAULTS, Criterion, Override, Rubric, Waiver
 from rubric_engine.model.variants import origin_of, overridden
 from rubric_engine.parsing.parsed import DataPath

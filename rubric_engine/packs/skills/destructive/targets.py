@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from rubric_engine.packs.skills.destructive.commands import Hit
-from rubric_engine.prose.markdown import Part
 from rubric_engine.prose.outline import Outline
 from rubric_engine.prose.phrases import Phrases, Syntax, alternatives
 
@@ -102,8 +102,6 @@ class Targets:
     def __init__(self, outline: Outline, rules: TargetRules) -> None:
         self._outline = outline
         self._rules = rules
-        self._values: dict[str, str] = {}
-        self._made: dict[Part, dict[str, int]] = {}
 
     def of(self, hit: Hit) -> list[str]:
         """The targets as they are written."""
@@ -135,7 +133,7 @@ class Targets:
         words, rules = _words(name), self._rules
         if rules.scratch_names.within(words) and not rules.precious_names.within(words):
             return Worth.SCRATCH
-        if made := self._line_making(name.lower().strip("/,")):
+        if made := self._made.get(name.lower().strip("/,")):
             return Worth.SCRATCH if made < line and not rules.precious_names.within(words) else Worth.REPLACEABLE
         if _PLACEHOLDER.search(name):
             return Worth.UNKNOWN
@@ -165,41 +163,35 @@ class Targets:
         return worth
 
     def _was_made(self, name: str, line: int) -> bool:
-        return 0 < self._line_making(name.lower().strip("/")) <= line
+        return 0 < self._made.get(name.lower().strip("/"), 0) <= line
 
     def _expanded(self, text: str) -> str:
         """The text with the values that the document gives to its variables."""
         for _ in range(2):
             if "$" in text:
-                text = _VARIABLE.sub(lambda match: self._value_of(match[1]) or match[0], text)[:1000]
+                text = _VARIABLE.sub(lambda match: self._values.get(match[1], match[0]), text)[:1000]
         return text
 
-    def _value_of(self, variable: str) -> str:
-        """The last value that the document's code gives to a variable, or nothing."""
-        if variable not in self._values:
-            blocks = (
-                block for part in self._outline.parts(lambda text: variable in text) for block in part.code_blocks
-            )
-            given = [value for block in blocks for name, value in _ASSIGNMENT.findall(block.text) if name == variable]
-            value = re.sub(r"[\"']| #.*", "", "".join(given[-1:])).strip()
-            self._values[variable] = "/tmp/made" if "mktemp" in value else value
-        return self._values[variable]
+    @cached_property
+    def _values(self) -> dict[str, str]:
+        blocks = (block for part in self._outline.parts(lambda text: "=" in text) for block in part.code_blocks)
+        found = (pair for block in blocks for pair in _ASSIGNMENT.findall(block.text))
+        values = {name: re.sub(r"[\"']| #.*", "", value).strip() for name, value in found}
+        return {name: "/tmp/made" if "mktemp" in value else value for name, value in values.items() if value}
 
-    def _line_making(self, name: str) -> int:
-        """The first line on which the document's code creates a name, or 0. One that is only copied comes last."""
-        parts = self._outline.parts(lambda text: name in text.lower())
-        return min((line for part in parts if (line := self._made_in(part).get(name))), default=0)
-
-    def _made_in(self, part: Part) -> dict[str, int]:
-        if part not in self._made:
-            made = self._made[part] = {}
-            code = [(block.text_line, block.text) for block in part.code_blocks]
-            code += [(span.line, span.text) for span in part.code_spans]
-            for phrases in (self._rules.makers, self._rules.copiers):
-                for first, text in sorted(code):
-                    for offset, name in _names_after(phrases, text) if phrases.within(text) else ():
-                        made.setdefault(name, first + offset if phrases is self._rules.makers else sys.maxsize)
-        return self._made[part]
+    @cached_property
+    def _made(self) -> dict[str, int]:
+        """Each name that the document's code creates, with the first line that does. One that it copies has none."""
+        made: dict[str, int] = {}
+        rules = self._rules
+        parts = list(self._outline.parts(lambda text: rules.makers.within(text) or rules.copiers.within(text)))
+        code = [(block.text_line, block.text) for part in parts for block in part.code_blocks]
+        code += [(span.line, span.text) for part in parts for span in part.code_spans]
+        for phrases in (rules.makers, rules.copiers):
+            for first, text in sorted(code):
+                for offset, name in _names_after(phrases, text) if phrases.within(text) else ():
+                    made.setdefault(name, first + offset if phrases is rules.makers else sys.maxsize)
+        return made
 
 
 def _names_after(phrases: Phrases, code: str) -> Iterator[tuple[int, str]]:

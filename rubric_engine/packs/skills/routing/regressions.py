@@ -27,6 +27,8 @@ class _OwnedPrompt(NamedTuple):
 def prompts_taken(facts: Facts, stop_words: frozenset[str]) -> Iterator[Problem]:
     """Yield a problem for each skill that ranked first for one of its prompts, until this description changed."""
     try:
+        if not facts.base.changed:
+            return
         old, name, description = facts.base.frontmatter, facts.name, facts.description
     except Unscored:
         return
