@@ -11,6 +11,7 @@ import os
 import random
 import sys
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -27,6 +28,8 @@ with atheris.instrument_imports(include=["rubric_engine"]):
     from rubric_engine.parsing.data_files import parse_json, parse_toml
     from rubric_engine.projects.joined_reports import join
     from rubric_engine.projects.saved_reports import read_saved_report
+    from rubric_engine.prose.reader import read_part
+    from rubric_engine.prose.source import Source
     from rubric_engine.reporters import format_names, render
     from rubric_engine.support.errors import InputError
     from rubric_engine.support.text import decode
@@ -52,6 +55,7 @@ EXPRESSIONS = [
     "listed(distinct(findall(normalize(name), '.'))) + shorten(type_of(closest(name, ['a'])), 9) + code_point('é')",
 ]
 BODIES = [
+    "A\n# A\n\n- [a](b.md)\n  ```sh\n  # c\n  ```\n## *B* `c`\n| a |\n|-|\n| <a@b.c> |\n### C d\n\n---\n## B c\n",
     '# Clean\n\nAsk first, then run:\n\n```bash\nsudo rm -rf "$D"/* ~/x && git push --force | xargs -0 rm # no\n```',
     "Never run `git reset --hard` or `DROP TABLE a;`.\n\n| a | b |\n|-|-|\n| `dd of=/dev/sda` | $(find . -delete) |",
     "```python\nshutil.rmtree('/a')\nos.system(\"bash -c 'rm -r \\\n{x}'\")\n```\n    cat <<EOF > a\n    b\n    EOF\n",
@@ -143,7 +147,7 @@ def template(data):
 
 
 def markdown(data):
-    """Every field of the tree can be read, and every element is on a line of its section."""
+    """Every field can be read, every element is on a line of its section, and parts agree with the whole."""
     (FOLDER / "SKILL.md").write_text(text_of(data))
     with contextlib.suppress(Unscored):
         target = facts()
@@ -155,6 +159,10 @@ def markdown(data):
             read_fields(part)
         for match in target.find(r"\w+|$"):
             read_fields(match)
+        outline = target.body.outline
+        whole = read_part(Source(outline.text, outline.file, outline.first_line), 0, len(outline.text))
+        assert (outline.links, outline.code_blocks, outline.tables) == (whole.links, whole.code_blocks, whole.tables)
+        assert [replace(heading, anchor="") for heading in outline.headings] == whole.headings
 
 
 def read_fields(record):

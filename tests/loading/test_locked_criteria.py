@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from kit import result_of, skill, write
 from sharing_kit import licensed
 
-from rubric_engine import RubricError, evaluate, evaluate_all, load_rubric
+from rubric_engine import RubricError, evaluate, evaluate_all, load_rubric, validator
 
 BASE = """\
 vars: {owners: [platform], other: 1}
@@ -113,6 +113,24 @@ def test_every_way_of_reading_a_variable_locks_it(repo, read):
     with pytest.raises(RubricError) as refused:
         load_rubric("rubric.yaml")
     assert "which it reads" in str(refused.value) or refused.value.diagnostics[0].file == "base.yaml"
+
+
+@validator("test.holds", options={"that": {"type": "string", "format": "expression", "description": "A test."}})
+def holds(facts, options):
+    """A plugin with an option that is an expression."""
+    yield from ()
+
+
+@pytest.mark.parametrize("change", ["vars: {most: 99}", "let: {size: '0'}"])
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_lock_holds_what_a_plugins_expression_reads(repo, change, is_listed):
+    check = {"validator": "test.holds", "with": {"that": "size < vars.most"}}
+    rule = {"id": "a", "locked": True} | ({"checks": [{"code": "b"} | check]} if is_listed else check)
+    base = {"vars": {"most": 1}, "let": {"size": "len(name)"}, "criteria": [rule]}
+    write(repo, {"base.yaml": json.dumps(base), "rubric.yaml": f"extends: base.yaml\n{change}"})
+    assert load_rubric("base.yaml").criteria[0].locked
+    with pytest.raises(RubricError, match="which it reads"):
+        load_rubric("rubric.yaml")
 
 
 def test_the_rubric_that_locks_may_make_its_own_exceptions(repo):

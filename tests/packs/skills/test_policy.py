@@ -50,6 +50,13 @@ def test_the_manual_lists_every_row_and_all_the_evidence(page, evidence, criteri
     assert [line for line in expected if line not in text] == []
 
 
+def test_each_kind_of_evidence_about_a_command_has_a_test(tmp_path):
+    write(tmp_path, {"SKILL.md": skill("Run `git reset --hard`.\n")})
+    options = find_validator("destructive-commands").settle(OPTIONS["destructive-commands"])
+    [command] = CommandFinder(Facts(Target(".", "skill", str(tmp_path), "SKILL.md")).body, options)
+    assert {name for name in command_options.EVIDENCE if name in command.evidence} == {"ordered", "sweeping"}
+
+
 def verdict(tmp_path, rubric, body, criterion="destructive-commands"):
     write(tmp_path, {"rubric.yaml": rubric, "notes/SKILL.md": skill(body)})
     card = evaluate(tmp_path / "notes", rubric=load_rubric(tmp_path / "rubric.yaml"))
