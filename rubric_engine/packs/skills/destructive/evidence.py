@@ -48,13 +48,10 @@ class CommandFinder:
                     yield FoundCommand(text, line, hit.group, self._evidence(hit, passage, line))
 
     def _suspect_passages(self) -> Iterator[Passage]:
-        """Yield the passages that have the words of a command. A document with none is not parsed."""
+        """Yield the passages that have the words of a command. A part with none is not parsed."""
         text = self._document.text
         suspects = Suspects(text, self._rules.commands.keywords)
-        offsets = suspects.offsets()
-        if not suspects.is_in_one_paragraph(offsets):
-            return
-        for block in dict.fromkeys(map(self._outline.block_at, offsets)):
+        for block in dict.fromkeys(self._outline.block_at(offset) for offset in suspects.offsets()):
             if block and suspects.may_hold_command(text[block.start : block.end]):
                 passages = find_passages(self._outline, block)
                 yield from (passage for passage in passages if suspects.may_hold_command(passage.text))

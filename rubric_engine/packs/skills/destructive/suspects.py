@@ -65,8 +65,18 @@ class Suspects:
         present = keywords.present_in(self._plain)
         self._possible = [[each & present for each in needs] for needs in keywords.met_by(present)]
 
-    def offsets(self) -> list[int]:
-        """The offset of a word in each possible command, in order."""
+    def offsets(self) -> Iterator[int]:
+        """Yield the offset of a word in each possible command, in order. A command has no blank line in it."""
+        text, end, is_suspect = self._document, 0, False
+        for offset in self._keyword_offsets():
+            if offset >= end:
+                start = max(end, text.rfind("\n\n", end, offset))
+                end = len(text) if (blank := text.find("\n\n", offset)) < 0 else blank
+                is_suspect = self.may_hold_command(text[start:end])
+            if is_suspect:
+                yield offset
+
+    def _keyword_offsets(self) -> list[int]:
         # Any one set of a pattern's needs would do. Long words are rare, so they give the fewest places.
         rarest = (max(needs, key=lambda entries: min(map(len, entries))) for needs in self._possible)
         words = {max(entry.split(), key=len) for entries in rarest for entry in entries}
@@ -78,17 +88,6 @@ class Suspects:
         """Whether a piece of the document has all the words of some command."""
         present = self._keywords.present_in(_plain_words(text)) if self._possible else frozenset()
         return any(_meets(present, needs) for needs in self._possible) or any(self._keywords.removals_in(text))
-
-    def is_in_one_paragraph(self, offsets: list[int]) -> bool:
-        """Whether the words of a command at one of the offsets are found with no blank line between them."""
-        text, end = self._document, 0
-        for offset in offsets:
-            if offset >= end:
-                start = max(end, text.rfind("\n\n", end, offset))
-                end = len(text) if (blank := text.find("\n\n", offset)) < 0 else blank
-                if self.may_hold_command(text[start:end]):
-                    return True
-        return False
 
 
 def _has_run(plain: str, run: str) -> bool:
