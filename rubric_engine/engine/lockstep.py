@@ -1,14 +1,14 @@
 """Scores several targets side by side, one criterion at a time.
 
 A criterion's code and tables are then still in the processor's caches for the next target. That saves about a
-fifth of a run's time. The order of the turns has no effect on any scorecard.
+fifth of a run's time.
 """
 
 import time
 from collections.abc import Iterator, Sequence
 
 from rubric_engine.engine.plan import Job
-from rubric_engine.engine.scoring import facts_of, finished, scoring_steps
+from rubric_engine.engine.scoring import facts_of, run_to_end, scoring_steps
 from rubric_engine.model import Scorecard, Settings
 
 _TARGETS = 24
@@ -46,6 +46,6 @@ class _Scoring:
         self.card = next(self._steps)
         self._seconds += time.perf_counter() - started
         if self.card is None and (self._seconds > _LIGHT_SECONDS or self._facts.size_read > _LIGHT_CHARACTERS):
-            self.card = finished(self._steps)
+            self.card = run_to_end(self._steps)
         if self.card:
             self._facts.release()

@@ -18,7 +18,7 @@ from multiprocessing.connection import Connection, wait
 from rubric_engine.engine.lockstep import score_each
 from rubric_engine.engine.plan import Job
 from rubric_engine.engine.scoring import unscorable
-from rubric_engine.engine.shared_reading import Contribution, Readings, share_reading
+from rubric_engine.engine.shared_reading import PortionRequest, Readings, share_reading
 from rubric_engine.model import Scorecard, Settings, Unscored
 from rubric_engine.support.errors import RubricError
 
@@ -108,10 +108,10 @@ class _Pool:
                 pipe.send(self._busy[pipe])
 
     def _collect(self, pipe: Connection, batch: range) -> None:
-        """Take a worker's message: the scorecards of its batch, or a part in reading a workspace."""
+        """Take a worker's message: the scorecards of its batch, or a request for a portion to read."""
         try:
             message = pipe.recv()
-            if isinstance(message, Contribution):
+            if isinstance(message, PortionRequest):
                 pipe.send(self._readings.answer(message))
                 self._busy[pipe] = batch
             else:

@@ -31,14 +31,14 @@ def facts_of(job: Job, settings: Settings) -> Facts:
 
 def score_with(job: Job, facts: Facts) -> Scorecard:
     """Score a job's target from facts that the caller keeps."""
-    return finished(scoring_steps(job, facts))
+    return run_to_end(scoring_steps(job, facts))
 
 
 def unscorable(job: Job, settings: Settings, cause: Unscored) -> Scorecard:
     """Make the scorecard of a target on which nothing could be run."""
     facts = facts_of(job, settings)
     observations = [observe(criterion, Outcome(unfinished=cause), facts) for criterion in job.criteria]
-    return finished(_closing_steps(job, facts, observations))
+    return run_to_end(_closing_steps(job, facts, observations))
 
 
 def scoring_steps(job: Job, facts: Facts) -> Steps:
@@ -50,7 +50,7 @@ def scoring_steps(job: Job, facts: Facts) -> Steps:
     yield from _closing_steps(job, facts, observations)
 
 
-def finished(steps: Steps) -> Scorecard:
+def run_to_end(steps: Steps) -> Scorecard:
     """Take the remaining steps, and return the scorecard."""
     return next(filter(None, steps))
 

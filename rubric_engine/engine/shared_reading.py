@@ -18,12 +18,12 @@ from rubric_engine.facts.workspace import Entries, Peer, Workspace
 _PORTION = 50  # targets
 
 
-class Contribution(NamedTuple):
+class PortionRequest(NamedTuple):
     """A worker's request for more, with the portion that it has just read. Workspaces are numbered as in the jobs."""
 
     workspace: int
-    portions: int
-    portion: int | None
+    portion_count: int
+    done: int | None
     entries: Entries
 
 
@@ -33,14 +33,14 @@ class Readings:
     def __init__(self) -> None:
         self._readings: dict[int, tuple[deque[int], Entries]] = {}
 
-    def answer(self, contribution: Contribution) -> int | Entries:
-        """Take in a contribution. Return the number of the next portion to read, or all the entries if none is left."""
-        if contribution.workspace not in self._readings:
-            self._readings[contribution.workspace] = deque(range(contribution.portions)), {}
-        missing, entries = self._readings[contribution.workspace]
-        if contribution.portion is not None and contribution.portion in missing:
-            missing.remove(contribution.portion)
-            entries.update(contribution.entries)
+    def answer(self, request: PortionRequest) -> int | Entries:
+        """Take in what a worker has read. Return the next portion's number, or all the entries if none is left."""
+        if request.workspace not in self._readings:
+            self._readings[request.workspace] = deque(range(request.portion_count)), {}
+        missing, entries = self._readings[request.workspace]
+        if request.done is not None and request.done in missing:
+            missing.remove(request.done)
+            entries.update(request.entries)
         missing.rotate(-1)
         return missing[-1] if missing else entries
 
@@ -49,17 +49,17 @@ def share_reading(jobs: Sequence[Job], parent: Connection) -> None:
     """The worker's side: make the jobs' workspaces read their entries through the parent."""
     at_base = [job.base.job for job in jobs if job.base and job.base.job]
     for number, workspace in enumerate(dict.fromkeys(job.view.workspace for job in (*jobs, *at_base))):
-        workspace.read_all_entries = partial(_read_with_others, parent, number, workspace)
+        workspace.entry_reader = partial(_read_with_others, parent, number, workspace)
 
 
 def _read_with_others(parent: Connection, number: int, workspace: Workspace, peers: Sequence[Peer]) -> Entries:
-    portions = math.ceil(len(peers) / _PORTION)
-    if portions <= 1:
+    count = math.ceil(len(peers) / _PORTION)
+    if count <= 1:
         return workspace.read_entries(peers)
-    parent.send(Contribution(number, portions, None, {}))
+    parent.send(PortionRequest(number, count, None, {}))
     while isinstance(answer := parent.recv(), int):
         entries = workspace.read_entries(peers[answer * _PORTION : (answer + 1) * _PORTION])
-        parent.send(Contribution(number, portions, answer, entries))
+        parent.send(PortionRequest(number, count, answer, entries))
     shared: Entries = answer
     # Another worker may have listed the workspace at a moment when it held other targets.
     return shared | workspace.read_entries([peer for peer in peers if peer.target.location not in shared])

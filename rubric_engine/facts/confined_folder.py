@@ -4,6 +4,7 @@ import errno
 import os
 import posixpath
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
@@ -97,6 +98,8 @@ class ConfinedFolder:
 
     def _is_listed_without_links(self, path: str) -> bool:
         """Whether earlier listings show the path and each folder on its way, and none of them as a link."""
+        if sys.platform == "win32":  # A listing shows a junction as a plain folder.
+            return False
         while path and (entry := self._listed(path)) and not entry.is_symlink():
             path = path.rpartition("/")[0]
         return not path

@@ -236,7 +236,8 @@ class Document(Body):
 
     @cached_property
     def _html_anchors(self) -> set[str]:
-        return {_comparable(match[1]) for _, match in self.outline.html_with(_HTML_ANCHOR)}
+        html = self.outline.html(lambda text: "=" in text)
+        return {_comparable(name) for markup in html for name in _HTML_ANCHOR.findall(markup.text)}
 
     def place(self, field: str | None = None) -> tuple[str, int | None]:
         if field in ("frontmatter", "frontmatter_format"):

@@ -93,8 +93,8 @@ class Workspace(Record):
         self.targets_were_read = False
         """Whether an expression has asked for `targets`."""
         self.parsed_ahead = ParsedAhead()
-        self.read_all_entries: Callable[[Sequence[Peer]], Entries] = self.read_entries
-        """Worker processes replace this, to share the reading between them."""
+        self.entry_reader: Callable[[Sequence[Peer]], Entries] = self.read_entries
+        """Reads the entries of all the peers. A worker process sets its own, which shares the work with the others."""
         self._list_targets = list_targets
 
     @cached_property
@@ -148,7 +148,7 @@ class Workspace(Record):
     @cached_property
     def entries(self) -> dict[Peer, SkillEntry]:
         """The name and description of each of the peers whose frontmatter can be read."""
-        entries = self.read_all_entries(self.peers)
+        entries = self.entry_reader(self.peers)
         return {peer: entry for peer in self.peers if (entry := entries.get(peer.target.location))}
 
     def read_entries(self, peers: Sequence[Peer]) -> Entries:

@@ -11,28 +11,30 @@ from typing import TypeVar
 
 import regex
 
+from rubric_engine.prose.body_text import BodyText
 from rubric_engine.prose.markdown import Block, CodeBlock, Fragment, Heading, Link, Part, Table, open_headings
 from rubric_engine.prose.reader import read_part
 from rubric_engine.prose.scan import heading_starts, may_have_link, outside_fences
-from rubric_engine.prose.source import Source
+from rubric_engine.support import limits
+from rubric_engine.support.errors import LimitError
 
 _LEADING_TAG = re.compile(r"^([ \t>]*)<(?!code>)", re.MULTILINE)
 _NOT_IN_ANCHOR = regex.compile(r"[^\p{L}\p{N}\p{M} _-]+")
 _HEADING_WITHOUT_MARKUP = re.compile(r"(#++) (?!\s)([^\n\0\\*_`\[<&#]++)(?<!\s)$", re.MULTILINE)
-_LONGEST_SPLIT = 1_000_000  # characters. Only the parser counts toward the limit, so it reads all of a longer body.
+_EVENTS_PER_CHARACTER = 4  # At most, apart from the cells that the parser adds to short rows of a table.
 _START = attrgetter("start")
 Piece = TypeVar("Piece", Block, Fragment)
 
 
-class Outline(Source):
-    """What is in a body. Each list is in document order, and raises `LimitError` if the body is too large to parse.
+class Outline(BodyText):
+    """What is in a body. Each list is in document order. Parsing a body that is too large raises `LimitError`.
 
     A plainly written body has a part for each heading, and one for what comes before. Any other body is one part.
     """
 
     def __init__(self, text: str, file: str, first_line: int) -> None:
         super().__init__(text, file, first_line)
-        self._parts: dict[int, Part] = {}
+        self._parts: dict[int, Part | LimitError] = {}
 
     @property
     def has_plain_fences(self) -> bool:
@@ -51,7 +53,7 @@ class Outline(Source):
     @cached_property
     def _starts(self) -> list[int]:
         """The offset of each part."""
-        outside = self._outside_fences if len(self.text) <= _LONGEST_SPLIT else None
+        outside = self._outside_fences if _is_surely_within_limit(self.text) else None
         return [0, *heading_starts(self.text, outside)] if outside else [0]
 
     def parts(self, is_wanted: Callable[[str], object] = bool) -> Iterator[Part]:
@@ -63,8 +65,13 @@ class Outline(Source):
     def _part(self, index: int) -> Part:
         if index not in self._parts:
             start, end = [*self._starts[index : index + 2], len(self.text)][:2]
-            self._parts[index] = read_part(self, start, end, self._under[index] if index else ())
-        return self._parts[index]
+            try:
+                self._parts[index] = read_part(self, start, end, self._under[index] if index else ())
+            except LimitError as error:
+                self._parts[index] = error.with_traceback(None)
+        if isinstance(part := self._parts[index], LimitError):
+            raise LimitError(part.message, part.hint)
+        return part
 
     def _part_at(self, offset: int) -> Part:
         return self._part(max(0, bisect_right(self._starts, offset) - 1))
@@ -115,11 +122,9 @@ class Outline(Source):
     def tables(self) -> list[Table]:
         return [table for part in self.parts(lambda text: "|" in text) for table in part.tables]
 
-    def html_with(self, pattern: re.Pattern[str]) -> Iterator[tuple[Fragment, re.Match[str]]]:
-        """Yield each match of a pattern in raw HTML, with its piece of HTML. Its offsets are those of the body."""
-        for part in self.parts(lambda text: "<" in text and pattern.search(text)):
-            for fragment in part.html:
-                yield from ((fragment, match) for match in pattern.finditer(self.text, fragment.start, fragment.end))
+    def html(self, is_wanted: Callable[[str], object]) -> list[Fragment]:
+        """The pieces of raw HTML in the parts whose source passes a test."""
+        return [piece for part in self.parts(lambda text: "<" in text and is_wanted(text)) for piece in part.html]
 
     def block_at(self, offset: int) -> Block | None:
         """The block that holds an offset. A list marker, a rule and a link definition are in none."""
@@ -176,6 +181,12 @@ class Outline(Source):
             pieces += [self.text[position:start], "\n" * self.text.count("\n", start, end)]
             position = end
         return "".join(pieces) + self.text[position:]
+
+
+def _is_surely_within_limit(text: str) -> bool:
+    """Whether a body cannot give too many events. One that might is parsed whole, so that they are all counted."""
+    cells = text.count("|") * text.count("\n")
+    return _EVENTS_PER_CHARACTER * len(text) + 2 * cells <= limits.MARKDOWN_EVENTS
 
 
 def _holding(offset: int, pieces: list[Piece]) -> Piece | None:

@@ -18,6 +18,7 @@ COMMAND = "\u2318"
 _WORD = rf"[{UNSPACED}]|[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]*"
 _ANY_ENDING, _GAP = "…*", "..."  # No token can equal either.
 _GAP_TOKENS = 10
+_LONGEST_CACHED = 1000  # characters
 
 
 class Syntax(StrEnum):
@@ -142,15 +143,21 @@ def _token_pattern(syntax: Syntax) -> regex.Pattern[str]:
     return regex.compile(_TOKENS[syntax], regex.V1)
 
 
-@lru_cache(maxsize=1024)
 def _tokenize(text: str, syntax: Syntax) -> list[str]:
-    """The text's tokens in lower case. Many lists are looked for in one text, hence the cache."""
+    """The text's tokens in lower case. Many lists are looked for in one sentence, so short texts are cached."""
+    return _cached_tokens(text, syntax) if len(text) <= _LONGEST_CACHED else _tokens(text, syntax)
+
+
+def _tokens(text: str, syntax: Syntax) -> list[str]:
     if syntax is Syntax.LITERAL:
         return _ASCII_WORD_OR_MARK.findall(text.lower()) if text.isascii() else _in_any_script(text, syntax)
     runs = blank_ascii_marks(text).split()
     if text.isascii():
         return runs
     return [token for run in runs for token in ([run] if run.isascii() else _in_any_script(run, syntax))]
+
+
+_cached_tokens = lru_cache(maxsize=1024)(_tokens)
 
 
 def _in_any_script(text: str, syntax: Syntax) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyromark
 
+from rubric_engine.prose.body_text import BodyText
 from rubric_engine.prose.markdown import (
     Block,
     BlockKind,
@@ -19,7 +20,6 @@ from rubric_engine.prose.markdown import (
     Table,
     open_headings,
 )
-from rubric_engine.prose.source import Source
 from rubric_engine.support import limits
 from rubric_engine.support.errors import LimitError
 
@@ -36,9 +36,9 @@ _BLOCK_KINDS: dict[str, BlockKind] = {
 _TAGS_WITH_TEXT = ("Heading", "CodeBlock", "Link", "Image", "TableCell")
 
 
-def read_part(source: Source, start: int, end: int, outer: tuple[Heading, ...] = ()) -> Part:
+def read_part(body: BodyText, start: int, end: int, outer: tuple[Heading, ...] = ()) -> Part:
     """Parse the text between two offsets, which is under the `outer` headings. It may raise `LimitError`."""
-    reader = _Reader(source, outer)
+    reader = _Reader(body, outer)
     reader.read(start, end)
     return reader.part
 
@@ -46,9 +46,10 @@ def read_part(source: Source, start: int, end: int, outer: tuple[Heading, ...] =
 class _Reader:
     """Fills a part from the parser's events."""
 
-    def __init__(self, source: Source, outer: tuple[Heading, ...]) -> None:
-        self._source = source
+    def __init__(self, body: BodyText, outer: tuple[Heading, ...]) -> None:
+        self._body = body
         self.part = Part()
+        self._events = 0
         self._block: Block | None = None
         self._headings = outer
         self._lead_in: Block | None = None
@@ -61,14 +62,13 @@ class _Reader:
 
     def read(self, first: int, last: int, *, inline_only: bool = False) -> None:
         """Read the text between two offsets. The parser counts UTF-8 bytes, and a part counts characters."""
-        source = self._source
-        text = source.text[first:last]
+        text = self._body.text[first:last]
         extra_bytes = [] if text.isascii() else [match.start() for match in re.finditer(b"[\x80-\xbf]", text.encode())]
         events: Iterable[tuple[Any, Any]] = _PARSER.events_with_range(text)
         for event, span in events:
-            source.events += 1
-            if source.events > limits.MARKDOWN_EVENTS:
-                message = f"{source.file} has over {limits.MARKDOWN_EVENTS:,} pieces of Markdown"
+            self._events += 1
+            if self._events > limits.MARKDOWN_EVENTS:
+                message = f"{self._body.file} has over {limits.MARKDOWN_EVENTS:,} pieces of Markdown"
                 raise LimitError(message, "Split it into smaller files.")
             end = first + span["end"] - bisect_left(extra_bytes, span["end"])
             if "Text" in event and self._block:  # Most events: plain words inside a block.
@@ -108,10 +108,10 @@ class _Reader:
             return
         block = self._extend_block(start, end)
         if kind in ("Html", "InlineHtml"):
-            self.part.html.append(Fragment(self._source.line_at(start), text, start, end))
+            self.part.html.append(Fragment(self._body.line_at(start), text, start, end))
             return
         if kind == "Code":
-            self.part.code_spans.append(Fragment(self._source.line_at(start), text, start, end))
+            self.part.code_spans.append(Fragment(self._body.line_at(start), text, start, end))
         if kind != "FootnoteReference":
             self._add_words(block, text, end)
 
@@ -146,7 +146,7 @@ class _Reader:
         elif tag == "Item":
             self._block, self._opens_item = None, True
         elif tag == "Table":
-            self.part.tables.append(Table(self._source.file, self._source.line_at(start)))
+            self.part.tables.append(Table(self._body.file, self._body.line_at(start)))
         elif tag in ("Paragraph", "BlockQuote"):
             self._block = None
         if tag in _TAGS_WITH_TEXT:
@@ -156,10 +156,10 @@ class _Reader:
         """Add the element that a tag opens to the part. A table cell is no element."""
         if tag == "TableCell":
             return None
-        part, file, line = self.part, self._source.file, self._source.line_at(start)
+        part, file, line = self.part, self._body.file, self._body.line_at(start)
         if tag == "Heading":
             level = int(details["level"].removeprefix("H"))
-            heading = Heading(file, line, level, last_line=self._source.line_at(end - 1))
+            heading = Heading(file, line, level, last_line=self._body.line_at(end - 1))
             self._headings = open_headings(self._headings, heading)
             part.blocks[-1].headings = self._headings
             part.headings.append(heading)
@@ -197,8 +197,8 @@ class _Reader:
         element.text = text
         if isinstance(element, CodeBlock) and element.text_line > element.line:
             code_lines = len(text.removesuffix("\n").split("\n")) if text else 0
-            after_code = self._source.offset_of(element.text_line + code_lines)
-            element.closed = bool(self._source.text[after_code:end].strip(" \t\n>"))
+            after_code = self._body.offset_of(element.text_line + code_lines)
+            element.closed = bool(self._body.text[after_code:end].strip(" \t\n>"))
 
     def _close_row(self, tag: str, start: int, end: int) -> None:
         table, cells, self._cells = self.part.tables[-1], self._cells, []
@@ -206,12 +206,12 @@ class _Reader:
             table.headers = cells
             return
         row = Row()
-        row.file, row.line = table.file, self._source.line_at(start)
+        row.file, row.line = table.file, self._body.line_at(start)
         for header, cell in zip(table.headers, cells, strict=False):
             row.setdefault(header, cell)
         table.rows.append(row)
         # The parser drops the cells that have no header, but an agent still reads their links and code.
-        if self._source.text[self._cells_end : end].strip(" \t\n|"):
+        if self._body.text[self._cells_end : end].strip(" \t\n|"):
             self.read(self._cells_end, end, inline_only=True)
 
 

@@ -9,7 +9,7 @@ from crowd import crowd, finished, results, said
 from kit import git, skill, write
 
 from rubric_engine import evaluate_all
-from rubric_engine.engine.shared_reading import Contribution, Readings
+from rubric_engine.engine.shared_reading import PortionRequest, Readings
 from rubric_engine.facts import Facts, document
 from rubric_engine.facts.target import View
 from rubric_engine.facts.workspace import Workspace
@@ -76,12 +76,12 @@ def test_each_workspace_and_each_base_keeps_its_own_rivals(repo, tmp_path):
 
 def test_a_portion_is_handed_out_again_only_after_all_the_others():
     readings = Readings()
-    assert [readings.answer(Contribution(0, 3, None, {})) for _ in range(2)] == [0, 1]
-    assert readings.answer(Contribution(0, 3, 1, {"b": None})) == 2
-    assert readings.answer(Contribution(0, 3, 2, {"c": None})) == 0
+    assert [readings.answer(PortionRequest(0, 3, None, {})) for _ in range(2)] == [0, 1]
+    assert readings.answer(PortionRequest(0, 3, 1, {"b": None})) == 2
+    assert readings.answer(PortionRequest(0, 3, 2, {"c": None})) == 0
     for _ in range(2):
-        assert readings.answer(Contribution(0, 3, 0, {"a": None})) == {"a": None, "b": None, "c": None}
-    assert readings.answer(Contribution(1, 3, None, {})) == 0
+        assert readings.answer(PortionRequest(0, 3, 0, {"a": None})) == {"a": None, "b": None, "c": None}
+    assert readings.answer(PortionRequest(1, 3, None, {})) == 0
 
 
 def test_frontmatter_that_was_parsed_for_rivals_is_not_parsed_again(repo, monkeypatch):

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from rubric_engine.facts.document import Document
@@ -46,7 +44,7 @@ def test_what_is_inside_a_heading_is_found():
     found = Outline("- a\n\n# **The** [`b` ![c](c.png)](b.md) <i>end\n", "SKILL.md", 5)
     assert [(heading.line, heading.text) for heading in found.headings] == [(7, "The b c end")]
     assert [(link.url, link.text) for link in found.links] == [("b.md", "b c"), ("c.png", "c")]
-    tags = [fragment for fragment, _ in found.html_with(re.compile("<"))]
+    tags = found.html(bool)
     assert [fragment[:2] for fragment in (found.span_at(18), *tags)] == [(7, "b"), (7, "<i>")]
 
 

@@ -1,14 +1,13 @@
 """A body that is parsed a heading at a time has the outline of one that is parsed whole."""
 
 import random
-import re
 from dataclasses import replace
 
 import pytest
 
+from rubric_engine.prose.body_text import BodyText
 from rubric_engine.prose.outline import Outline
 from rubric_engine.prose.reader import read_part
-from rubric_engine.prose.source import Source
 from rubric_engine.support import limits
 from rubric_engine.support.errors import LimitError
 
@@ -32,13 +31,12 @@ def described(blocks):
 
 
 def assert_same_as_whole(text):
-    outline, whole = Outline(text, "a.md", 3), read_part(Source(text, "a.md", 3), 0, len(text))
+    outline, whole = Outline(text, "a.md", 3), read_part(BodyText(text, "a.md", 3), 0, len(text))
     assert (outline.links, outline.tables) == (whole.links, whole.tables), text
     assert [replace(heading, anchor="") for heading in outline.headings] == whole.headings, text
     assert (described(outline.blocks), outline.code_blocks) == (described(whole.blocks), whole.code_blocks), text
     assert [outline.span_at(span.start) for span in whole.code_spans] == whole.code_spans, text
-    tags = [fragment for fragment in whole.html for _ in re.findall("<", text[fragment.start : fragment.end])]
-    assert [fragment for fragment, _ in outline.html_with(re.compile("<"))] == tags, text
+    assert outline.html(bool) == whole.html, text
     assert not outline.is_split or all(block.kind != "html" for block in whole.blocks), text
     return outline.is_split
 
@@ -49,21 +47,37 @@ def test_any_mixture_of_lines():
     assert sum(map(assert_same_as_whole, texts)) > 500
 
 
-def test_only_the_part_that_is_asked_about_is_parsed():
-    text = "# Notes\n\n" + "A *long* paragraph.\n\n" * 50 + "## Links\n\nSee [the guide](guide.md).\n"
-    outline = Outline(text, "a.md", 1)
-    assert [heading.anchor for heading in outline.headings] == ["notes", "links"] and outline.events == 0
+@pytest.fixture
+def parsed(monkeypatch):
+    """The texts that an outline has had parsed."""
+    texts = []
+
+    def watched(body, start, end, *outer):
+        texts.append(body.text[start:end])
+        return read_part(body, start, end, *outer)
+
+    monkeypatch.setattr("rubric_engine.prose.outline.read_part", watched)
+    return texts
+
+
+def test_only_the_part_that_is_asked_about_is_parsed(parsed):
+    last = "## Links\n\nSee [the guide](guide.md).\n"
+    outline = Outline("# Notes\n\n" + "A *long* paragraph.\n\n" * 50 + last, "a.md", 1)
+    assert [heading.anchor for heading in outline.headings] == ["notes", "links"] and not parsed
     assert [link.line for link in outline.links] == [105]
     assert [heading.text for heading in outline.block_at(outline.links[0].start).headings] == ["Links", "Notes"]
-    assert outline.events == 10
+    assert parsed == [last]
 
 
-def test_the_limit_holds_for_all_the_parts_together(monkeypatch):
-    monkeypatch.setattr(limits, "MARKDOWN_EVENTS", 50)
-    outline = Outline("# A\n\nText.\n\n" * 10, "a.md", 1)
-    assert outline.block_at(0).kind == "heading"
-    with pytest.raises(LimitError, match="has over 50 pieces of Markdown"):
-        list(outline.parts())
+@pytest.mark.parametrize("order", [("links", "tables"), ("tables", "links")])
+def test_the_limit_holds_for_the_whole_body_whatever_is_asked_first(monkeypatch, parsed, order):
+    monkeypatch.setattr(limits, "MARKDOWN_EVENTS", 5000)
+    table = "# A\n\n" + "|a" * 40 + "\n" + "|-" * 40 + "\n" + "b\n" * 30  # The parser fills each row out.
+    outline = Outline(table * 3 + "# B\n[c](d)\n", "a.md", 1)
+    for name in order:
+        with pytest.raises(LimitError, match="has over 5,000 pieces of Markdown"):
+            getattr(outline, name)
+    assert len(parsed) == 1
 
 
 def test_a_blocks_neighbours_end_at_a_heading():

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from kit import git, rubric, skill, write
@@ -69,6 +70,17 @@ def test_on_windows_the_execute_bit_is_the_one_that_git_records(repo, monkeypatc
         assert [tree.file(name).executable for name in ("run.sh", "plain.sh")] == [True, False]
         with pytest.raises(Unscored, match=r"no record of new\.sh"):
             _ = tree.file("new.sh").executable
+
+
+def test_a_junction_that_leads_out_is_not_read_through(tmp_path, monkeypatch):
+    write(tmp_path, {"skill/SKILL.md": "", "outside/notes.txt": "private"})
+    (tmp_path / "skill/junction").symlink_to(tmp_path / "outside")
+    tree = Tree(Target("skill", "skill", str(tmp_path / "skill"), "SKILL.md"))
+    tree.listing()["junction"] = SimpleNamespace(path=str(tmp_path / "skill/junction"), is_symlink=lambda: False)
+    assert "notes.txt" in tree.listing("junction")
+    with monkeypatch.context() as patch, pytest.raises(Unscored, match="leads out"):
+        patch.setattr(sys, "platform", "win32")
+        tree.require("junction/notes.txt")
 
 
 def test_names_that_differ_only_in_case_stay_apart(tmp_path):

@@ -11,7 +11,8 @@ from rubric_engine.support.errors import suggest
 
 Evidence = frozenset[str]
 """The names of the things that are true of one path or command."""
-Tests = dict[str, Callable[[], object]]
+EvidenceTests = dict[str, Callable[[], object]]
+"""For each name, a function that tells whether it is true of one command."""
 
 
 class Rule(NamedTuple):
@@ -55,7 +56,7 @@ class Policy:
 class LazyEvidence:
     """Evidence with a test for each name, which is run only if a row asks. The first rows settle most commands."""
 
-    def __init__(self, tests: Tests) -> None:
+    def __init__(self, tests: EvidenceTests) -> None:
         self._tests = tests
         self._results: dict[str, bool] = {}
 

@@ -536,3 +536,7 @@ def test_a_team_extends_the_lists_as_the_manual_shows():
     assert codes(block("acmectl tenant wipe shop\ngit reset --hard")) == ["tenant", "git"]
     assert codes(block("acmectl tenant wipe shop --plan\nrm -rf renders")) == []
     assert codes(block("acmectl tenant purge shop", "Open a change ticket, then run:")) == []
+
+
+def test_a_blank_line_inside_quotes_does_not_hide_a_command():
+    assert verdict(block('find ~/Documents -printf "a\n\nb" -delete')) == "fail"

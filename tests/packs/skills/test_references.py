@@ -479,3 +479,15 @@ def test_a_bold_caption_over_a_listing_is_no_claim(tmp_path):
 def test_a_folder_named_as_a_template_is_one(tmp_path, folder, code):
     write(tmp_path / folder, {"SKILL.md": skill("Read [the oven](references/oven.md).\n")})
     assert [problem.code for problem in problems(facts_of(tmp_path, folder))] == [code]
+
+
+@pytest.mark.parametrize("ending", ["", "\n\nUnderlined\n---"])
+def test_a_fence_in_indented_code_starts_no_sample(tmp_path, ending):
+    body = f"# A\n\n    ```sh\n    ls\n    ```\n\nRead `references/fridge.md` first.\n\n```\nx\n```{ending}"
+    assert codes(tmp_path, body) == [("missing", "references/fridge.md")]
+
+
+@pytest.mark.parametrize("before", ["Write the output to:", "For example:"])
+def test_a_heading_is_not_introduced_by_the_section_before_it(tmp_path, before):
+    heading = "## Read references/fridge.md"
+    assert codes(tmp_path, f"{before}\n\n{heading}") == codes(tmp_path, heading) != []

@@ -60,10 +60,10 @@ def test_ascii_text_has_the_same_phrases_as_any_other(syntax, text):
         ("db.users.drop()", True),
         ("acme tenant delete-all", True),
         ("The notes were deleted, and there is nothing to delete.", False),
-        ("dd\n\nof=/dev/sda", False),
+        ("dd 'a\n\nb' of=/dev/sda", True),
     ],
 )
-def test_only_a_paragraph_with_the_words_of_a_command_is_worth_parsing(text, is_suspect):
+def test_only_a_text_with_the_words_of_a_command_is_worth_parsing(text, is_suspect):
     patterns = map(CommandPattern, ["Format-Volume|Clear-Disk", "dd ... of=/dev/*", "db.*.drop"])
     suspects = Suspects(text, Keywords((pattern.needs for pattern in patterns), ["delete", "delete-*"]))
-    assert suspects.is_in_one_paragraph(suspects.offsets()) == is_suspect
+    assert bool(suspects.offsets()) == suspects.may_hold_command(text) == is_suspect

@@ -381,6 +381,9 @@ class TestShortcuts:
     def test_a_dead_link_in_any_spelling(self, repo, text):
         assert found(repo, "links", files={"references/a.md": text}) == ["warn references/a.md:1"]
 
+    def test_an_html_anchor_may_run_over_the_lines_of_a_quote(self, repo):
+        assert found(repo, "links", files={"references/a.md": "# A\n[go](#z)\n\n> x <a\n>id=z></a>\n"}) == []
+
     def test_plain_markdown_needs_no_parsing(self):
         text = "# Dates\n\n[Up](#dates), [b](b.md 'B'), [web](https://example.com/?a&b)\n\n```py\n# x[1]:\n```\n"
         assert local_destinations(text) == ["#dates", "b.md"]

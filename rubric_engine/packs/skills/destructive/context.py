@@ -6,7 +6,7 @@ from functools import cached_property
 
 from rubric_engine.packs.skills.destructive.passages import Passage
 from rubric_engine.packs.skills.destructive.wording import Stance, Wording
-from rubric_engine.packs.skills.policy import Tests
+from rubric_engine.packs.skills.policy import EvidenceTests
 from rubric_engine.prose.language import is_english
 from rubric_engine.prose.outline import Outline
 from rubric_engine.prose.phrases import COMMAND
@@ -39,7 +39,7 @@ class CommandContext(Surroundings):
         self._comment = _SQL_COMMENT if passage.dialect == "sql" else _SHELL_COMMENT
         self._is_inline = passage.span is not None
 
-    def evidence(self, description: str) -> Tests:
+    def evidence(self, description: str) -> EvidenceTests:
         """A test for each thing that the text may say of the command."""
         wording = self._wording
         own = [self._sentence] if self._is_inline else self._comments

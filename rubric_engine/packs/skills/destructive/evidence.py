@@ -12,7 +12,7 @@ from rubric_engine.packs.skills.destructive.passages import Passage, find_passag
 from rubric_engine.packs.skills.destructive.pattern import has_word
 from rubric_engine.packs.skills.destructive.suspects import Suspects
 from rubric_engine.packs.skills.destructive.targets import Targets, Worth
-from rubric_engine.packs.skills.policy import LazyEvidence, Tests
+from rubric_engine.packs.skills.policy import EvidenceTests, LazyEvidence
 from rubric_engine.prose.language import FUNCTION_WORDS
 from rubric_engine.prose.outline import Outline
 from rubric_engine.support import limits
@@ -62,7 +62,7 @@ class CommandFinder:
         worth = cache(lambda: Worth.PRECIOUS if rules.count_temporary else self._targets.worth(hit, line))
         has_target = self._targets.of(hit) or hit.fed_by or "--all" in hit.words
         tool_asks = group.asks_unless and not any(has_word(hit.words, flag) for flag in group.asks_unless)
-        of_command: Tests = {
+        of_command: EvidenceTests = {
             "no-target": lambda: group.targets in ("paths", "names") and not has_target,
             "sample": lambda: passage.form == "program" or (passage.form == "image" and not rules.count_temporary),
             "sql": lambda: passage.form == "sql",

@@ -65,18 +65,8 @@ class Suspects:
         present = keywords.present_in(self._plain)
         self._possible = [[each & present for each in needs] for needs in keywords.met_by(present)]
 
-    def offsets(self) -> Iterator[int]:
-        """Yield the offset of a word in each possible command, in order. A command has no blank line in it."""
-        text, end, is_suspect = self._document, 0, False
-        for offset in self._keyword_offsets():
-            if offset >= end:
-                start = max(end, text.rfind("\n\n", end, offset))
-                end = len(text) if (blank := text.find("\n\n", offset)) < 0 else blank
-                is_suspect = self.may_hold_command(text[start:end])
-            if is_suspect:
-                yield offset
-
-    def _keyword_offsets(self) -> list[int]:
+    def offsets(self) -> list[int]:
+        """The offset of a word in each possible command, in order."""
         # Any one set of a pattern's needs would do. Long words are rare, so they give the fewest places.
         rarest = (max(needs, key=lambda entries: min(map(len, entries))) for needs in self._possible)
         words = {max(entry.split(), key=len) for entries in rarest for entry in entries}

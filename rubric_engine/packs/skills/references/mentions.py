@@ -69,23 +69,23 @@ def sample_lines(outline: Outline) -> set[int]:
     """
     lines: set[int] = set()
     spill = None
-    for block in () if outline.is_split else outline.blocks:
+    for block in () if outline.is_split else outline.blocks:  # A body that is split has neither.
         first, last = outline.line_at(block.start), outline.line_at(block.end - 1)
+        fenced = block.code if block.code and block.code.text_line > first else None
         if block.kind == "html" and outline.text.startswith("<!--", block.start):
             lines.update(range(first, last + 1))
-        elif block.code and spill and not block.code.language and block.code.text_line > first:
+        elif fenced and spill and not fenced.language:
             lines.update(range(spill, first))
             spill = None
-        elif block.code and not spill and _INNER_FENCE.search(block.code.text):
+        elif fenced and not spill and _INNER_FENCE.search(fenced.text):
             spill = last if _THREE_BACKTICKS.match(outline.text, block.start) else None
     return lines
 
 
 def _html_links(outline: Outline) -> Iterator[Mention]:
-    if "href=" not in outline.text and "src=" not in outline.text:
-        return
-    for _, match in outline.html_with(_HTML_LINK):
-        yield Mention(match[2], *match.span(), "image" if match[1] == "src" else "link")
+    for fragment in outline.html(lambda text: "href=" in text or "src=" in text):
+        for match in _HTML_LINK.finditer(outline.text, fragment.start, fragment.end):
+            yield Mention(match[2], *match.span(), "image" if match[1] == "src" else "link")
 
 
 def _words(text: str, start: int, end: int) -> Iterator[Mention]:

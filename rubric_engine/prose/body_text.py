@@ -5,13 +5,11 @@ from functools import cached_property
 from itertools import accumulate
 
 
-class Source:
+class BodyText:
     """A body that starts on `first_line` of `file`."""
 
     def __init__(self, text: str, file: str, first_line: int) -> None:
         self.text, self.file, self.first_line = text, file, first_line
-        self.events = 0
-        """How many events the parser has given for it so far. There is a limit."""
 
     def line_at(self, offset: int) -> int:
         """The line of the file that an offset in the body is on."""
