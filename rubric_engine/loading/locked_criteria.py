@@ -88,8 +88,9 @@ def _narrowed(reference: Merged, final: Merged) -> list[LockViolation]:
 
 
 def targets_of(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return a rubric's `targets`, less any that the schema has refused."""
     targets = settings.get("targets", "skills")
-    return (targets,) if isinstance(targets, str) else tuple(targets)
+    return (targets,) if isinstance(targets, str) else tuple(glob for glob in targets if glob is not None)
 
 
 def _input(settings: MergedMapping, key: str | int, name: str | int | None = None) -> Any:

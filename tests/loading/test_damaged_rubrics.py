@@ -17,6 +17,12 @@ LISTED = {"id": "a", "checks": CHECKS, "severities": {"a": "info"}, "options": {
 GUARDED = {"id": "b", "let": {"n": "1"}, "requires": {"expression": "n > 0"}, "expression": "True", "redact": True}
 JUDGED = {"id": "c", "judge": {"checklist": {"done": "Is it?"}, "samples": 2}, "enforce_from": "2030-01-01"}
 RUBRIC = {
+    "name": "house",
+    "extends": ["builtin:agent-skills"],
+    "targets": ["skills", "agents/*.md"],
+    "vars": {"owners": ["a"]},
+    "stages": {"commit": ["a"]},
+    "penalties": {"warn": 5},
     "let": {"lines": "body.text.splitlines()"},
     "tags": {"n": "lines"},
     "exclude": ["a/**"],
