@@ -53,6 +53,7 @@ class ConfinedFolder:
     def release(self) -> None:
         """Forget what was listed."""
         self._listings.clear()
+        self.entries_listed = 0
 
     def _is_inside(self, path: str) -> bool:
         try:

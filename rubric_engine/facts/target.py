@@ -110,7 +110,7 @@ class Facts:
     @property
     def size_read(self) -> int:
         """Roughly how much of the target is in memory, in characters."""
-        others = sum(facts.size_read for facts in self._other_facts.values()) if self._other_facts else 0
+        others = sum(facts.size_read for facts in self._other_facts.values())
         return self.tree.characters_read + _CHARACTERS_PER_ENTRY * self.tree.entries_listed + others
 
     def release(self) -> None:

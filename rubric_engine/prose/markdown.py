@@ -55,6 +55,10 @@ class CodeBlock(Element):
     text: str = ""
     closed: bool = True
 
+    @property
+    def is_fenced(self) -> bool:
+        return self.text_line > self.line
+
     def place(self, field: str | None = None) -> tuple[str, int | None]:
         return self.file, self.text_line if field == "text" else self.line
 

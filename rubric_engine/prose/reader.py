@@ -195,7 +195,7 @@ class _Reader:
             self._cells_end = end
             return
         element.text = text
-        if isinstance(element, CodeBlock) and element.text_line > element.line:
+        if isinstance(element, CodeBlock) and element.is_fenced:
             code_lines = len(text.removesuffix("\n").split("\n")) if text else 0
             after_code = self._body.offset_of(element.text_line + code_lines)
             element.closed = bool(self._body.text[after_code:end].strip(" \t\n>"))

@@ -28,7 +28,7 @@ def first_fence_fault(document: Document) -> Problem | None:
     """Find the first code fence that is never closed, or that swallows the next."""
     if document.outline.has_plain_fences:
         return None
-    problems = (_fault(document, block) for block in document.code_blocks if block.text_line > block.line)
+    problems = (_fault(document, block) for block in document.code_blocks if block.is_fenced)
     return next(filter(None, problems), None)
 
 

@@ -1,24 +1,22 @@
 """Finds by their words alone the places where a destructive command may be, so that nothing else need be parsed."""
 
 import re
-import string
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from rubric_engine.packs.skills.destructive.pattern import fits
 from rubric_engine.prose.language import FUNCTION_WORDS
+from rubric_engine.prose.words import blank_ascii_marks
 
 Needs = Sequence[frozenset[str]]
 """What one pattern needs of a text: an entry from each of these sets."""
 
 _VERB = re.compile(r"[\w-]{1,100}")
-_PUNCTUATION = bytes(byte for byte in range(128) if chr(byte) not in string.ascii_letters + string.digits)
-_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
 
 def _plain_words(text: str) -> str:
     """The text in lower case, with a space for each character that is not an ASCII letter or digit."""
-    return text.encode("ascii", "replace").lower().translate(_TO_SPACES).decode()
+    return blank_ascii_marks(text.encode("ascii", "replace").decode())
 
 
 class Keywords:

@@ -71,7 +71,7 @@ def sample_lines(outline: Outline) -> set[int]:
     spill = None
     for block in () if outline.is_split else outline.blocks:  # A body that is split has neither.
         first, last = outline.line_at(block.start), outline.line_at(block.end - 1)
-        fenced = block.code if block.code and block.code.text_line > first else None
+        fenced = block.code if block.code and block.code.is_fenced else None
         if block.kind == "html" and outline.text.startswith("<!--", block.start):
             lines.update(range(first, last + 1))
         elif fenced and spill and not fenced.language:
