@@ -77,6 +77,8 @@ def _scorecard(job: Job, facts: Facts, observations: Iterable[Observation]) -> S
     results = tuple(grade(as_enforced_on(settings.today, each), rubric.penalties) for each in observations)
     if job.requires_all:
         results = tuple(map(_required_if_unscored, results))
+    with facts.workspace_reads:
+        tags = {name: masked_value(facts, tag.value(facts)) for name, tag in rubric.tags.items()}
     return Scorecard(
         workspace=target.workspace.name if target.workspace else None,
         project_id=target.name,
@@ -89,7 +91,7 @@ def _scorecard(job: Job, facts: Facts, observations: Iterable[Observation]) -> S
         criteria=results,
         overall=fold(results, [criterion.weight for criterion in job.criteria]),
         kind=target.kind,
-        tags={name: masked_value(facts, tag.value(facts)) for name, tag in rubric.tags.items()},
+        tags=tags,
     )
 
 

@@ -1,9 +1,10 @@
 """The names and descriptions of a target's rivals, for checks that compare one skill with the others."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
+from rubric_engine.facts.workspace_reads import WorkspaceReads, record_shared
 from rubric_engine.model import SkillEntry
 
 T = TypeVar("T")
@@ -14,7 +15,7 @@ class Catalog:
 
     def __init__(self, read_skills: Callable[[], Iterable[SkillEntry]] = tuple) -> None:
         self._read_skills = read_skills
-        self._results: dict[object, Any] = {}
+        self._results: dict[object, tuple[Any, WorkspaceReads]] = {}
 
     @cached_property
     def skills(self) -> tuple[SkillEntry, ...]:
@@ -28,10 +29,22 @@ class Catalog:
 
     def once(self, compute: Callable[..., T], *arguments: object) -> T:
         """Compute `compute(*arguments)` once, such as the listing of a folder that many targets share."""
-        key = (compute, arguments)
-        if key not in self._results:
-            self._results[key] = compute(*arguments)
-        found: T = self._results[key]
+        return self.cached((compute, arguments), partial(compute, *arguments))
+
+    def cached(self, key: object, compute: Callable[[], T]) -> T:
+        """Compute a result once for a key. What it read through `workspace` counts as read by each target that asks."""
+        found: T
+        if key in self._results:
+            found, reads = self._results[key]
+            record_shared(reads)
+            return found
+        reads = WorkspaceReads()
+        try:
+            with reads:
+                found = compute()
+        finally:
+            record_shared(reads)  # An error may quote a file too.
+        self._results[key] = found, reads
         return found
 
     def _build_index(self, build: Callable[..., T], *arguments: object) -> T:

@@ -3,16 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from rubric_engine.facts.path_filters import OnlyFile
 from rubric_engine.facts.target import Facts, View
+from rubric_engine.facts.workspace_reads import WorkspaceReads
 from rubric_engine.interpreter import outcome_of
 from rubric_engine.model import Criterion, Finding, Observation, Outcome, Problem, Rubric, Settings, Target
 from rubric_engine.model.variants import every_form
-from rubric_engine.support.errors import InputError
 from rubric_engine.support.paths import relative
 
 MASK = "[redacted]"
@@ -85,16 +84,16 @@ def _secrets_in(facts: Facts) -> list[str]:
 def _quoted_secrets(facts: Facts, *, reads_freely: bool = True) -> frozenset[str]:
     """Return the secrets in what was read outside the target. Nothing is searched unless it may be quoted.
 
-    A built-in check lists the files that it quotes. One that `reads_freely` may quote any that has been read.
+    A built-in check lists the files that it quotes. One that `reads_freely` may quote any that was read for the target.
     """
-    reads_workspace = reads_freely and facts.workspace.is_in_use
+    reads_workspace = reads_freely and bool(facts.workspace_reads)
     old = facts.base_if_read if reads_freely else None
     if not (facts.quoted_files or reads_workspace or old) or not (criteria := _all_redacting(facts)):
         return frozenset()
     files = facts.once_per_workspace((_FileSecrets, criteria), lambda: _FileSecrets(facts, criteria))
     secrets = [secret for file in facts.quoted_files for secret in files.in_file(file)]
     if reads_workspace:
-        secrets += files.in_all_that_was_read()
+        secrets += files.in_reads(facts.workspace_reads)
     if old:
         secrets += facts.once((_search, old), lambda: _search(old, View(facts.workspace), criteria, facts.settings))
     return frozenset(secrets)
@@ -108,9 +107,7 @@ class _FileSecrets:
         self._settings = facts.settings
         self._criteria = criteria
         self._by_file: dict[str, list[str]] = {}
-        self._searched_paths: set[str] = set()
-        self._has_searched_peers = False
-        self._in_read_files: set[str] = set()
+        self._by_shared_reads: dict[WorkspaceReads, set[str]] = {}
 
     def in_file(self, file: str) -> list[str]:
         """Return the secrets in the file at an absolute path. A SKILL.md is searched as a skill with no other file."""
@@ -123,18 +120,14 @@ class _FileSecrets:
             self._by_file[file] = _search(target, view, self._criteria, self._settings) if os.path.isfile(file) else []
         return self._by_file[file]
 
-    def in_all_that_was_read(self) -> set[str]:
-        """Return the secrets in the files that have been read through `workspace`, and in those of its `targets`."""
-        tree = self._workspace.tree
-        paths = tree.requested - self._searched_paths
-        self._searched_paths |= paths
-        files = [tree.finding_path(path) for path in paths]
-        if self._workspace.targets_were_read and not self._has_searched_peers:
-            self._has_searched_peers = True
-            with suppress(InputError):  # There are too many to list, so none was read.
-                files += [peer.target.main_path for peer in self._workspace.peers]
-        self._in_read_files.update(secret for file in files for secret in self.in_file(file))
-        return self._in_read_files
+    def in_reads(self, reads: WorkspaceReads) -> set[str]:
+        """Return the secrets in the files that were read through `workspace`."""
+        secrets = {secret for file in reads.files for secret in self.in_file(file)}
+        for shared in reads.shared:
+            if shared not in self._by_shared_reads:
+                self._by_shared_reads[shared] = self.in_reads(shared)
+            secrets |= self._by_shared_reads[shared]
+        return secrets
 
 
 def _search(target: Target, view: View, criteria: Sequence[Criterion], settings: Settings) -> list[str]:
@@ -142,8 +135,9 @@ def _search(target: Target, view: View, criteria: Sequence[Criterion], settings:
     if not criteria:
         return []
     reader = Facts(target, replace(settings, allow_exec=False), view=view)
-    problems = [problem for criterion in criteria for problem in outcome_of(criterion, reader).problems]
-    secrets = [secret for problem in problems for secret in _secrets_of(problem, reader)]
+    with reader.workspace_reads:
+        problems = [problem for criterion in criteria for problem in outcome_of(criterion, reader).problems]
+        secrets = [secret for problem in problems for secret in _secrets_of(problem, reader)]
     reader.release()
     return secrets
 
@@ -161,7 +155,10 @@ def _outcomes(facts: Facts) -> Iterator[tuple[Criterion, Outcome]]:
     others = facts.catalog.once(redacting_criteria, facts.rubric) if facts.rubric else []
     for criterion in dict.fromkeys([*facts.criteria, *others]):
         if criterion.redact and criterion.check.kind != "vision":
-            yield criterion, outcome_of(criterion, facts.for_criterion(criterion.id))
+            seen = facts.for_criterion(criterion.id)
+            with seen.workspace_reads:
+                outcome = outcome_of(criterion, seen)
+            yield criterion, outcome
 
 
 def redacting_criteria(rubric: Rubric) -> list[Criterion]:

@@ -16,6 +16,7 @@ from rubric_engine.facts.matches import Match, find
 from rubric_engine.facts.path_filters import IgnoredFiles, PathFilter
 from rubric_engine.facts.tree import File, Tree
 from rubric_engine.facts.workspace import Workspace
+from rubric_engine.facts.workspace_reads import WorkspaceReads
 from rubric_engine.model import Criterion, Rubric, Settings, Target, Unscored
 from rubric_engine.model.run import DEFAULT_VIDEO
 from rubric_engine.model.vocabulary import FUNCTIONS, Record
@@ -89,6 +90,7 @@ class Facts:
         self.tree = Tree(scored, self.view.filters, self.workspace.parsed_ahead)
         self.quoted_files: set[str] = set()
         """The absolute paths of other targets' files that a finding quotes. Their secrets are hidden in it too."""
+        self.workspace_reads = WorkspaceReads()
         self._base = base
         self._other_views = other_views or {}
         self._other_facts: dict[View, Facts] = {}
@@ -222,10 +224,7 @@ class Facts:
 
     def once_per_workspace(self, key: object, compute: Callable[[], T]) -> T:
         """Work that depends only on the workspace, done once for all its targets."""
-        results: dict[object, T] = self.catalog.once(_results_for, self.workspace)
-        if key not in results:
-            results[key] = compute()
-        return results[key]
+        return self.catalog.cached((self.workspace, key), compute)
 
     @property
     def today(self) -> str:
@@ -248,7 +247,7 @@ class Facts:
 
     def path_from_target(self, file: str) -> str:
         """Rewrite the absolute path of a workspace's file so that it starts at the target, as a finding's does."""
-        is_workspaces = os.path.isabs(file) and is_within(file, self.workspace.root) and self.workspace.is_in_use
+        is_workspaces = os.path.isabs(file) and is_within(file, self.workspace.root) and self.workspace_reads
         return relative(file, self.target.folder) if is_workspaces else file
 
     def line_text(self, file: str, line: int) -> str | None:
@@ -265,11 +264,7 @@ class Facts:
         return "\n".join(self.line_text(file, number) or "" for number in range(line, last + 1))
 
     def _source_of(self, file: str) -> str:
-        if file.startswith("../") and self.workspace.is_in_use:
+        if file.startswith("../") and self.workspace_reads:
             absolute = os.path.normpath(os.path.join(self.target.folder, file))
             return self.workspace.tree.read(relative(absolute, self.workspace.root)).text
         return self.tree.read(file).text
-
-
-def _results_for(workspace: object) -> dict[object, Any]:
-    return {}

@@ -13,12 +13,14 @@ from rubric_engine.facts.document import Document
 from rubric_engine.facts.frontmatter import ParsedAhead
 from rubric_engine.facts.path_filters import IgnoredDotfiles, IgnoredFiles, PathFilter
 from rubric_engine.facts.tree import File, Tree
+from rubric_engine.facts.workspace_reads import WorkspaceReads, record_file, record_shared
 from rubric_engine.model import SkillEntry, Target, Unscored
 from rubric_engine.model.vocabulary import Record
 from rubric_engine.support import limits
 from rubric_engine.support.errors import LimitError
-from rubric_engine.support.paths import relative
+from rubric_engine.support.paths import is_within, relative
 from rubric_engine.support.repositories import Repositories
+from rubric_engine.support.text import Text
 
 
 class WorkspaceTree(Tree):
@@ -28,6 +30,27 @@ class WorkspaceTree(Tree):
 
     def finding_path(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.folder, path))
+
+    def record(self, path: str) -> None:
+        """Record a path or a glob as asked for by the target being scored, even if the answer is cached."""
+        if is_within(absolute := self.finding_path(path), self.folder):
+            record_file(absolute)
+
+    def exists(self, path: str) -> bool:
+        self.record(path)
+        return super().exists(path)
+
+    def files(self, glob: str) -> list[File]:
+        self.record(glob)
+        return super().files(glob)
+
+    def read(self, path: str) -> Text:
+        self.record(path)
+        return super().read(path)
+
+    def markdown(self, path: str) -> Document:
+        self.record(path)
+        return super().markdown(path)
 
 
 class Peer(Record):
@@ -103,11 +126,6 @@ class Workspace(Record):
         ignored = IgnoredFiles(self.repositories, top), IgnoredDotfiles(self.repositories, top)
         return WorkspaceTree(Target(".", "folder", top), (*ignored, *self.filters))
 
-    @property
-    def is_in_use(self) -> bool:
-        """Whether any of its files or targets has been asked for."""
-        return self.targets_were_read or bool(self.tree.requested)
-
     @cached_property
     def data_files(self) -> DataFiles:
         return DataFiles(self.tree)
@@ -122,6 +140,7 @@ class Workspace(Record):
         return self.tree.require(path).text
 
     def data(self, path: str) -> Any:
+        self.tree.record(path)
         return self.data_files.parsed(path).value
 
     def markdown(self, path: str) -> Document:
@@ -133,7 +152,12 @@ class Workspace(Record):
     @property
     def targets(self) -> list[Peer]:
         self.targets_were_read = True
+        record_shared(self._documents_of_peers)
         return self.peers
+
+    @cached_property
+    def _documents_of_peers(self) -> WorkspaceReads:
+        return WorkspaceReads(peer.target.main_path for peer in self.peers)
 
     @cached_property
     def peers(self) -> list[Peer]:

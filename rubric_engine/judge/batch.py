@@ -52,7 +52,7 @@ class Batch:
         self._failures: dict[str, Unscored] = {}
         for criterion in facts.criteria:
             if isinstance(criterion.check, JudgeCheck):
-                with self.unscored_on_error(criterion.id):
+                with self.unscored_on_error(criterion.id), facts.for_criterion(criterion.id).workspace_reads:
                     self._add(criterion, criterion.check)
         self._load_version_1()
         if self._drop_unplayable():  # Version 1 left those criteria out of the request, and so out of its key.

@@ -1,6 +1,7 @@
 """What a check is given and what it returns, whether it is an expression, a validator or a question to the judge."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -81,6 +82,10 @@ class Subject(Protocol):
     @property
     def today(self) -> str:
         """The day of the run, as YYYY-MM-DD."""
+
+    @property
+    def workspace_reads(self) -> AbstractContextManager[None]:
+        """Inside this block, what is read through `workspace` is recorded as read for this target."""
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
         """Call `compute` once for this target, however many criteria ask with this key."""

@@ -118,3 +118,50 @@ def test_a_diff_hides_what_either_version_redacts(repo, versions):
     write(repo, rubrics | {"a/SKILL.md": skill(name="a", extra=f"metadata: {{v: {TOKEN}}}\n")})
     for flags in (["--format", "json"], ["-v"]):
         assert_hidden(rubric("diff", *versions, *flags).stdout)
+
+
+def cards_by_path(*arguments):
+    done = rubric("check", *arguments, "--only", "own", "--format", "json")
+    return {card["path"]: json.dumps(card["criteria"]) for card in json.loads(done.stdout)["scorecards"]}
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "workspace.text('notes/' + name + '.md')",
+        "workspace.markdown('notes/' + name + '.md').text",
+        "workspace.data('notes/' + name + '.json').key",
+    ],
+)
+@pytest.mark.parametrize(("holder", "other"), [("a", "b"), ("b", "a")])
+def test_what_one_target_reads_is_not_hidden_in_the_findings_of_another(repo, read, holder, other):
+    piece = RANDOM[:10]
+    for name, text in ((holder, TOKEN), (other, piece)):
+        notes = {f"notes/{name}.md": text, f"notes/{name}.json": json.dumps({"key": text})}
+        write(repo, notes | {f"{name}/SKILL.md": skill(name=name)})
+    write(repo, {"rubric.yaml": with_rule(f"expression: 'False', message: \"{{{read}}}\"")})
+    together = cards_by_path("--jobs", "1")
+    assert_hidden(together[holder])
+    assert piece in together[other]
+    assert together == cards_by_path(holder) | cards_by_path(other)
+
+
+@pytest.mark.parametrize(
+    ("shared", "quote"),
+    [
+        ("workspace.text('team.json')", "shared"),
+        ("workspace.data('team.json')", "shared.key"),
+        ("workspace.files('*.json')", "shared[0].text"),
+        ("workspace.markdown('team.md')", "shared.text"),
+        ("workspace.targets", "shared[-1].description"),
+    ],
+)
+def test_a_value_that_targets_share_is_hidden_for_each_of_them(repo, shared, quote):
+    rules = with_rule(f"expression: 'False', message: '{{{quote}}}'") + f'let: {{shared: "{shared}"}}\n'
+    files = {f"{name}/SKILL.md": skill(name=name) for name in "ab"}
+    files["c/SKILL.md"] = skill(name="c", description=f"Uses {TOKEN}.")
+    write(repo, files | {"rubric.yaml": rules, "team.json": json.dumps({"key": TOKEN}), "team.md": TOKEN})
+    cards = cards_by_path("--jobs", "1")
+    assert len(cards) == 3
+    for card in cards.values():
+        assert_hidden(card)

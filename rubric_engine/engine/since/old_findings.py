@@ -29,7 +29,9 @@ def without_old_findings(observation: Observation, base: Base, facts: Facts, old
         criterion = next((each for each in base.job.criteria if each.id == observation.criterion.id), None)
     if criterion is None:
         return observation
-    old = _observe_base(criterion, base, facts, old_facts.for_criterion(criterion.id))
+    seen_at_base = old_facts.for_criterion(criterion.id)
+    with seen_at_base.workspace_reads:
+        old = _observe_base(criterion, base, facts, seen_at_base)
     counted = [finding for finding in old.findings if not _left_waiver(finding, criterion, base, facts.settings.today)]
     entries = {
         severity: {
