@@ -10,7 +10,7 @@ from rubric_engine.discovery.targets import SKILL_FILE, identify, skill_file
 from rubric_engine.discovery.workspaces import may_hold_rubric
 from rubric_engine.model import Target
 from rubric_engine.support.globs import compile_glob
-from rubric_engine.support.paths import is_markdown, is_within, relative
+from rubric_engine.support.paths import is_link, is_markdown, is_within, relative
 from rubric_engine.support.repositories import Repositories
 
 _SKIPPED = frozenset((".git", ".rubric", "node_modules"))
@@ -156,13 +156,13 @@ class _Walk:
     def _subfolders(self, folder: _Folder, entries: dict[str, os.DirEntry[str]]) -> Iterator[_Folder]:
         """Yield the real folders among the entries. Linked folders and Markdown files are only recorded."""
         for name, entry in entries.items():
-            is_link = entry.is_symlink()
-            if not (os.path.isdir(entry.path) if is_link else entry.is_dir()):
+            is_linked = is_link(entry)
+            if not (os.path.isdir(entry.path) if is_linked else entry.is_dir()):
                 if is_markdown(name) and not self._is_ignored(folder, name):
                     self._contents.paths.add(entry.path)
             elif name in _SKIPPED or (folder.skill and name in _SAMPLE_FOLDERS) or self._is_ignored(folder, name):
                 continue
-            elif is_link:
+            elif is_linked:
                 self._links.append(entry.path)
                 self._contents.links.append(entry.path)
             else:

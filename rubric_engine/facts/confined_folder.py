@@ -4,7 +4,6 @@ import errno
 import os
 import posixpath
 import re
-import sys
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,7 +12,7 @@ from rubric_engine.facts.path_filters import PathFilter
 from rubric_engine.model import Target
 from rubric_engine.support import limits
 from rubric_engine.support.errors import InputError, LimitError
-from rubric_engine.support.paths import is_within, relative
+from rubric_engine.support.paths import is_link, is_within, relative
 from rubric_engine.support.text import AbsentError
 from rubric_engine.support.wording import shorten
 
@@ -85,7 +84,9 @@ class ConfinedFolder:
             absolute = os.path.join(self.folder, self._spelling_on_disk(clean) or clean)
         if self._filters:
             self._refuse_if_filtered(absolute)
-        if self._is_listed_without_links(clean) or ("/" not in clean and not os.path.islink(absolute)):
+        if self._is_listed_without_links(clean):
+            return absolute
+        if "/" not in clean and os.path.isfile(absolute) and not os.path.islink(absolute):
             return absolute
         if os.path.exists(absolute) and not self._leads_into_roots(absolute):
             hint = "Replace the link with a copy of the file."
@@ -99,9 +100,7 @@ class ConfinedFolder:
 
     def _is_listed_without_links(self, path: str) -> bool:
         """Whether earlier listings show the path and each folder on its way, and none of them as a link."""
-        if sys.platform == "win32":  # A listing shows a junction as a plain folder.
-            return False
-        while path and (entry := self._listed(path)) and not entry.is_symlink():
+        while path and (entry := self._listed(path)) and not is_link(entry):
             path = path.rpartition("/")[0]
         return not path
 
@@ -145,7 +144,7 @@ class ConfinedFolder:
             return self.folder
         parent, _, name = folder.rpartition("/")
         entry = self._listed(folder)
-        is_plain = entry and not entry.is_symlink() and name.lower() != ".git" and ".." not in parent
+        is_plain = entry and not is_link(entry) and name.lower() != ".git" and ".." not in parent
         return entry.path if entry and is_plain else self.resolve(folder)
 
     def entry(self, path: str) -> os.DirEntry[str] | None:
@@ -186,14 +185,14 @@ class ConfinedFolder:
                 if name in skipped or UNLISTED.fullmatch(name):
                     continue
                 path = name if folder == "." else f"{folder}/{name}"
-                if entry.is_symlink() and os.path.isdir(entry.path):
+                if is_link(entry) and os.path.isdir(entry.path):
                     real = os.path.realpath(entry.path)
                     if real in entered or is_within(os.path.realpath(os.path.dirname(entry.path)), real):
                         continue
                     entered.add(real)
                     is_folder = any(is_within(real, root) for root in self.roots)
                 else:
-                    is_folder = entry.is_dir(follow_symlinks=False)
+                    is_folder = not is_link(entry) and entry.is_dir()
                 kind = "folders" if is_folder else "files"
                 counts[kind] += 1
                 if counts[kind] > limits.TARGET_FILES:

@@ -17,7 +17,7 @@ from rubric_engine.model.vocabulary import Record
 from rubric_engine.support import limits
 from rubric_engine.support.errors import InputError, LimitError
 from rubric_engine.support.globs import compile_glob
-from rubric_engine.support.paths import is_markdown, is_within, relative
+from rubric_engine.support.paths import is_link, is_markdown, is_within, relative
 from rubric_engine.support.text import AbsentError, EncodingError, NotTextError, Text, read_text
 
 NOT_SHIPPED = frozenset({".venv", "venv", "node_modules", "site-packages", "__pycache__"})
@@ -148,7 +148,7 @@ class Tree(ConfinedFolder, LinkTargets):
         if posixpath.basename(clean) in (".", ".."):
             return True
         found = self.entry(clean)
-        return found is not None and (not found.is_symlink() or os.path.exists(found.path))
+        return found is not None and (not is_link(found) or os.path.exists(found.path))
 
     def read(self, path: str) -> Text:
         """A file's text, read once. It raises the `InputError` that says why there is none."""

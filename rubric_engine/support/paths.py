@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import stat
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,6 +29,13 @@ def relative(path: str | os.PathLike[str], start: str | os.PathLike[str]) -> str
     except ValueError:  # On another Windows drive.
         way = path
     return way.replace(os.sep, "/")
+
+
+def is_link(entry: os.DirEntry[str]) -> bool:
+    """Tell whether a folder's entry is a symbolic link, or a junction, which Windows lists as a plain folder."""
+    if sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+        return True
+    return entry.is_symlink()
 
 
 def spelled_as_on_disk(path: str) -> str:

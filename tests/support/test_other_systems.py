@@ -3,15 +3,18 @@
 import json
 import os
 import shutil
+import stat
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from kit import git, rubric, skill, write
 
+from rubric_engine.discovery.walk import Finder
 from rubric_engine.facts.tree import Tree
 from rubric_engine.model import Target, Unscored
 from rubric_engine.support.paths import spelled_as_on_disk
@@ -72,15 +75,71 @@ def test_on_windows_the_execute_bit_is_the_one_that_git_records(repo, monkeypatc
             _ = tree.file("new.sh").executable
 
 
-def test_a_junction_that_leads_out_is_not_read_through(tmp_path, monkeypatch):
+MOUNT_POINT_TAG = 0xA0000003
+
+
+class WindowsEntry:
+    """An entry as Windows lists it, where each symbolic link stands for a junction."""
+
+    def __init__(self, entry):
+        self.name, self.path, self._is_junction = entry.name, entry.path, entry.is_symlink()
+
+    def is_symlink(self):
+        return False
+
+    def is_dir(self, follow_symlinks=True):
+        return self._is_junction or os.path.isdir(self.path)
+
+    def is_file(self, follow_symlinks=True):
+        return not self.is_dir()
+
+    def stat(self, follow_symlinks=True):
+        return SimpleNamespace(st_reparse_tag=MOUNT_POINT_TAG if self._is_junction else 0)
+
+
+@contextmanager
+def links_as_junctions():
+    scandir = os.scandir
+
+    @contextmanager
+    def list_as_windows_does(folder):
+        with scandir(folder) as entries:
+            yield map(WindowsEntry, entries)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        patch.setattr(stat, "IO_REPARSE_TAG_MOUNT_POINT", MOUNT_POINT_TAG, raising=False)
+        patch.setattr(os.path, "islink", lambda path: False)
+        patch.setattr(os, "scandir", list_as_windows_does)
+        yield
+
+
+@pytest.mark.parametrize("is_listed_first", [False, True])
+def test_a_junction_that_leads_out_is_neither_listed_nor_read_through(tmp_path, is_listed_first):
     write(tmp_path, {"skill/SKILL.md": "", "outside/notes.txt": "private"})
     (tmp_path / "skill/junction").symlink_to(tmp_path / "outside")
     tree = Tree(Target("skill", "skill", str(tmp_path / "skill"), "SKILL.md"))
-    tree.listing()["junction"] = SimpleNamespace(path=str(tmp_path / "skill/junction"), is_symlink=lambda: False)
-    assert "notes.txt" in tree.listing("junction")
-    with monkeypatch.context() as patch, pytest.raises(Unscored, match="leads out"):
-        patch.setattr(sys, "platform", "win32")
-        tree.require("junction/notes.txt")
+    with links_as_junctions():
+        if is_listed_first:
+            assert tree.own_paths() == ["SKILL.md", "junction"]
+        assert tree.listing("junction") == {}
+        with pytest.raises(Unscored, match="leads out"):
+            tree.require("junction/notes.txt")
+
+
+def test_a_junction_is_walked_as_a_link_is(tmp_path):
+    write(tmp_path, {"skills/a/SKILL.md": "", "skills/a/notes/one.md": ""})
+    (tmp_path / "skills/a/loop").symlink_to(tmp_path / "skills/a")
+    (tmp_path / "skills/a/gone").symlink_to(tmp_path / "nowhere")
+    (tmp_path / "installed").symlink_to(tmp_path / "skills")
+
+    def found():
+        skills = Finder(str(tmp_path)).walk(str(tmp_path)).skills
+        return [(each.path, Tree(each).own_paths(), Tree(each).exists("gone")) for each in skills]
+
+    with links_as_junctions():
+        with_junctions = found()
+    assert with_junctions == found() == [("skills/a", ["SKILL.md", "gone", "notes/one.md"], False)]
 
 
 def test_names_that_differ_only_in_case_stay_apart(tmp_path):
