@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from rubric_engine.support.paths import is_within, relative
 from rubric_engine.support.repositories import Repositories
@@ -26,8 +27,12 @@ class OnlyFile(PathFilter):
     file: str
     hides = True
 
+    @cached_property
+    def _real_file(self) -> str:
+        return os.path.realpath(self.file)
+
     def rejection(self, path: str) -> tuple[str, str] | None:
-        if is_within(self.file, path) or is_within(os.path.realpath(self.file), path):
+        if is_within(self.file, path) or is_within(self._real_file, path):
             return None
         return "is not the file that is being searched", "Check the whole target."
 

@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from rubric_engine.facts.path_filters import OnlyFile
@@ -12,7 +14,9 @@ from rubric_engine.facts.workspace_reads import WorkspaceReads
 from rubric_engine.interpreter import outcome_of
 from rubric_engine.model import Criterion, Finding, Observation, Outcome, Problem, Rubric, Settings, Target
 from rubric_engine.model.variants import every_form
-from rubric_engine.support.paths import relative
+from rubric_engine.model.words import TargetKind
+from rubric_engine.support.errors import InputError
+from rubric_engine.support.paths import is_within, relative
 
 MASK = "[redacted]"
 _PIECE = 8
@@ -36,7 +40,7 @@ def redacted(observation: Observation, facts: Facts) -> Observation:
     if not observation.findings:
         return observation
     criterion = observation.criterion
-    quoted = _quoted_secrets(facts.for_criterion(criterion.id), reads_freely=not _is_built_in(criterion))
+    quoted = _quoted_secrets(facts.for_criterion(criterion.id), criterion)
     secrets = _secrets(facts, quoted)
     if secrets.is_empty:
         return observation
@@ -81,19 +85,23 @@ def _secrets_in(facts: Facts) -> list[str]:
     return own + _search(facts.target, facts.view, others, facts.settings)
 
 
-def _quoted_secrets(facts: Facts, *, reads_freely: bool = True) -> frozenset[str]:
+def _quoted_secrets(facts: Facts, criterion: Criterion | None = None) -> frozenset[str]:
     """Return the secrets in what was read outside the target. Nothing is searched unless it may be quoted.
 
-    A built-in check lists the files that it quotes. One that `reads_freely` may quote any that was read for the target.
+    A built-in criterion lists the files that it quotes. Any other, or a tag, may quote whatever was read for the
+    target. A plugin may also quote what it read for another target.
     """
-    reads_workspace = reads_freely and bool(facts.workspace_reads)
+    reads_freely = criterion is None or not _is_built_in(criterion)
+    is_plugin = criterion is not None and criterion.id in facts.plugin_criteria
+    reads = facts.workspace.tree.all_reads if is_plugin else facts.workspace_reads
+    reads_workspace = reads_freely and bool(reads)
     old = facts.base_if_read if reads_freely else None
     if not (facts.quoted_files or reads_workspace or old) or not (criteria := _all_redacting(facts)):
         return frozenset()
     files = facts.once_per_workspace((_FileSecrets, criteria), lambda: _FileSecrets(facts, criteria))
     secrets = [secret for file in facts.quoted_files for secret in files.in_file(file)]
     if reads_workspace:
-        secrets += files.in_reads(facts.workspace_reads)
+        secrets += files.in_reads(reads)
     if old:
         secrets += facts.once((_search, old), lambda: _search(old, View(facts.workspace), criteria, facts.settings))
     return frozenset(secrets)
@@ -110,20 +118,34 @@ class _FileSecrets:
         self._by_shared_reads: dict[WorkspaceReads, set[str]] = {}
 
     def in_file(self, file: str) -> list[str]:
-        """Return the secrets in the file at an absolute path. A SKILL.md is searched as a skill with no other file."""
+        """Return the secrets in the file at an absolute path, which may be in either Unicode normal form."""
         if file not in self._by_file:
-            (folder, name), root = os.path.split(file), self._workspace.root
-            location = folder if name == "SKILL.md" else file
-            target = Target(relative(location, self._settings.root), "file" if location == file else "skill", location)
-            target = replace(target, document=name, workspace=root, searched=root)
-            view = View(self._workspace, (OnlyFile(file),))
-            self._by_file[file] = _search(target, view, self._criteria, self._settings) if os.path.isfile(file) else []
+            on_disk = file
+            with suppress(InputError):
+                on_disk = self._workspace.tree.resolve(relative(file, self._workspace.root))
+            self._by_file[file] = list(self._search_alone(on_disk)) if os.path.isfile(on_disk) else []
         return self._by_file[file]
+
+    def _search_alone(self, file: str) -> Iterator[str]:
+        """Search a file as a target by itself, where a SKILL.md is a skill, and then as all that a folder holds."""
+        view = View(self._workspace, (OnlyFile(file),))
+        folder, name = os.path.split(file)
+        itself = self._target("skill", folder, name) if name == "SKILL.md" else self._target("file", file, name)
+        yield from _search(itself, view, self._criteria, self._settings)
+        # A team's rule may name the file with a glob that starts in any folder above it.
+        own_criteria = [criterion for criterion in self._criteria if not _is_built_in(criterion)]
+        for above in Path(file).parents:
+            if is_within(above, self._workspace.root):
+                yield from _search(self._target("folder", str(above)), view, own_criteria, self._settings)
+
+    def _target(self, kind: TargetKind, location: str, document: str | None = None) -> Target:
+        root = self._workspace.root
+        return Target(relative(location, self._settings.root), kind, location, document, workspace=root, searched=root)
 
     def in_reads(self, reads: WorkspaceReads) -> set[str]:
         """Return the secrets in the files that were read through `workspace`."""
-        secrets = {secret for file in reads.files for secret in self.in_file(file)}
-        for shared in reads.shared:
+        secrets = {secret for file in list(reads.files) for secret in self.in_file(file)}
+        for shared in list(reads.shared):
             if shared not in self._by_shared_reads:
                 self._by_shared_reads[shared] = self.in_reads(shared)
             secrets |= self._by_shared_reads[shared]

@@ -91,6 +91,8 @@ class Facts:
         self.quoted_files: set[str] = set()
         """The absolute paths of other targets' files that a finding quotes. Their secrets are hidden in it too."""
         self.workspace_reads = WorkspaceReads()
+        self.plugin_criteria: set[str] = set()
+        """The ids of those that have run a plugin. Its threads and caches can read past `workspace_reads`."""
         self._base = base
         self._other_views = other_views or {}
         self._other_facts: dict[View, Facts] = {}

@@ -28,6 +28,11 @@ class WorkspaceTree(Tree):
 
     noun = "workspace"
 
+    def __init__(self, target: Target, filters: tuple[PathFilter, ...]) -> None:
+        super().__init__(target, filters)
+        self.all_reads = WorkspaceReads()
+        """What this process has read here, for any target."""
+
     def finding_path(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.folder, path))
 
@@ -35,14 +40,7 @@ class WorkspaceTree(Tree):
         """Record a path or a glob as asked for by the target being scored, even if the answer is cached."""
         if is_within(absolute := self.finding_path(path), self.folder):
             record_file(absolute)
-
-    def exists(self, path: str) -> bool:
-        self.record(path)
-        return super().exists(path)
-
-    def files(self, glob: str) -> list[File]:
-        self.record(glob)
-        return super().files(glob)
+            self.all_reads.files.add(absolute)
 
     def read(self, path: str) -> Text:
         self.record(path)
@@ -51,6 +49,10 @@ class WorkspaceTree(Tree):
     def markdown(self, path: str) -> Document:
         self.record(path)
         return super().markdown(path)
+
+    def lacks_anchor(self, path: str, anchor: str) -> bool:
+        with WorkspaceReads():  # The answer quotes nothing, and only the first target to ask for it reads the file.
+            return super().lacks_anchor(path, anchor)
 
 
 class Peer(Record):
@@ -131,9 +133,11 @@ class Workspace(Record):
         return DataFiles(self.tree)
 
     def files(self, glob: str) -> list[File]:
+        self.tree.record(glob)
         return self.tree.files(glob)
 
     def exists(self, path: str) -> bool:
+        self.tree.record(path)
         return self.tree.exists(path)
 
     def text(self, path: str) -> str:
@@ -153,6 +157,7 @@ class Workspace(Record):
     def targets(self) -> list[Peer]:
         self.targets_were_read = True
         record_shared(self._documents_of_peers)
+        self.tree.all_reads.shared.add(self._documents_of_peers)
         return self.peers
 
     @cached_property

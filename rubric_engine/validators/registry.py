@@ -40,6 +40,10 @@ class Validator(NamedTuple):
         return "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
 
     @property
+    def is_plugin(self) -> bool:
+        return self.id not in _builtin_modules()
+
+    @property
     def schema(self) -> dict[str, Any]:
         """The schema of `with`."""
         return options_schema(self.options, self.required)

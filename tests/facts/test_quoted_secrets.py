@@ -1,12 +1,17 @@
 """A secret is hidden wherever it is quoted from: a rival, the workspace, the base, or either side of a diff."""
 
+import functools
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 from kit import git, rubric, skill, write
+
+from rubric_engine import Problem, evaluate_all, validator
 
 RANDOM = "Cx1aF3fIMcxR" + "CSjogF5KWxUg" + "sPSAfqnrYm27"
 TOKEN = "ghp" + "_" + RANDOM
@@ -165,3 +170,59 @@ def test_a_value_that_targets_share_is_hidden_for_each_of_them(repo, shared, quo
     assert len(cards) == 3
     for card in cards.values():
         assert_hidden(card)
+
+
+@functools.cache
+def notes_of(workspace):
+    return workspace.text("notes.txt")
+
+
+@validator("test.quotes-from-a-cache")
+def quotes_from_a_cache(facts, options):
+    yield Problem(notes_of(facts.workspace))
+
+
+@validator("test.quotes-from-a-thread")
+def quotes_from_a_thread(facts, options):
+    with ThreadPoolExecutor(1) as pool:
+        yield Problem(pool.submit(facts.workspace.text, "notes.txt").result())
+
+
+@pytest.mark.parametrize("check", ["validator: {}", "checks: [{{code: quoted, validator: {}}}]"])
+@pytest.mark.parametrize("plugin", ["test.quotes-from-a-cache", "test.quotes-from-a-thread"])
+def test_a_plugin_may_read_the_workspace_in_its_own_way(repo, plugin, check):
+    write(repo, {f"{name}/SKILL.md": skill(name=name) for name in "abc"})
+    write(repo, {"rubric.yaml": with_rule(check.format(plugin)), "notes.txt": TOKEN})
+    cards = list(evaluate_all(["."], only=["own"], jobs=1))
+    assert len(cards) == 3
+    for card in cards:
+        assert_hidden(repr(card.criteria))
+
+
+def test_following_a_link_of_a_shared_document_gives_each_target_the_same_finding(repo):
+    each = "each: \"workspace.markdown('README.md').links\""
+    write(repo, {f"{name}/SKILL.md": skill(name=name) for name in "ab"})
+    write(repo, {"README.md": "[Notes](notes.md#gone)\n", "notes.md": TOKEN})
+    write(repo, {"rubric.yaml": with_rule(f"{each}, expression: not item.broken, message: see {RANDOM[:10]}")})
+    together = cards_by_path("--jobs", "1")
+    assert RANDOM[:10] in together["a"]
+    assert together == cards_by_path("a") | cards_by_path("b")
+
+
+@pytest.mark.parametrize("glob", ["team/config/*.txt", "config/key.txt", "*.txt"])
+def test_a_redact_rule_may_name_a_workspaces_file_from_any_folder_above_it(repo, glob):
+    rules = f"""
+criteria:
+  - {{id: keys, redact: true, each: 'find("key-[0-9A-Za-z]+", "{glob}")', expression: 'False'}}
+  - {{id: own, expression: 'False', message: '{{workspace.text("team/config/key.txt")}}'}}
+"""
+    write(repo, {"rubric.yaml": rules, "a/SKILL.md": skill(name="a"), "team/config/key.txt": f"key-{RANDOM}"})
+    assert_hidden(cards_by_path()["a"])
+
+
+@pytest.mark.parametrize(("on_disk", "in_rule"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_a_file_that_a_rule_spells_in_another_normal_form(repo, on_disk, in_rule):
+    path = "équipe/café.txt"
+    rules = with_rule(f"expression: 'False', message: \"{{workspace.text('{normalize(in_rule, path)}')}}\"")
+    write(repo, {"rubric.yaml": rules, "a/SKILL.md": skill(name="a"), normalize(on_disk, path): TOKEN})
+    assert_hidden(cards_by_path()["a"])
