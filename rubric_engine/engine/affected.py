@@ -13,7 +13,6 @@ from rubric_engine.facts.workspace import Workspace
 from rubric_engine.interpreter import interpret
 from rubric_engine.model import Criterion, Settings, Target
 from rubric_engine.support.errors import InputError
-from rubric_engine.support.globs import compile_glob
 from rubric_engine.support.paths import is_markdown, is_within, relative
 
 
@@ -69,17 +68,7 @@ def _mentions(job: Job, deleted: Collection[Path], settings: Settings) -> bool:
 
 
 def _asked_for(tree: Tree, changed: Iterable[Path]) -> bool:
-    paths = [relative(file, tree.folder) for file in changed]
-    return any(_names(request, path) for request in tree.requested for path in paths)
-
-
-def _names(request: str, path: str) -> bool:
-    """Tell whether a path or a glob that a check asked for takes in this file."""
-    if path == request or path.startswith(f"{request.rstrip('/')}/"):
-        return True
-    with suppress(InputError):  # A link in a document may name a path that is no valid glob.
-        return compile_glob(request).matches(path)
-    return False
+    return any(tree.was_asked_for(relative(file, tree.folder)) for file in changed)
 
 
 def _workspace_criteria(job: Job) -> list[Criterion]:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from rubric_engine.support.paths import is_within, relative
 from rubric_engine.support.repositories import Repositories
@@ -27,12 +26,8 @@ class OnlyFile(PathFilter):
     file: str
     hides = True
 
-    @cached_property
-    def _real_file(self) -> str:
-        return os.path.realpath(self.file)
-
     def rejection(self, path: str) -> tuple[str, str] | None:
-        if is_within(self.file, path) or is_within(self._real_file, path):
+        if is_within(self.file, path) or is_within(os.path.realpath(self.file), path):
             return None
         return "is not the file that is being searched", "Check the whole target."
 

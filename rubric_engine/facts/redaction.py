@@ -1,8 +1,7 @@
 """Keeps what a `redact` criterion matched out of every finding, and out of requests to the judge."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,11 +15,8 @@ from rubric_engine.model import Criterion, Finding, Observation, Outcome, Proble
 from rubric_engine.model.variants import every_form
 from rubric_engine.model.words import TargetKind
 from rubric_engine.support.errors import InputError
+from rubric_engine.support.masking import Secrets
 from rubric_engine.support.paths import is_within, relative
-
-MASK = "[redacted]"
-_PIECE = 8
-"""Any run of this many characters of a secret is hidden too, since a message may have cut it short or split it."""
 
 
 def masked(facts: Facts, text: str) -> str:
@@ -51,13 +47,13 @@ def _is_built_in(criterion: Criterion) -> bool:
     return {origin.file.partition(":")[0] for origin in criterion.origins.values()} == {"builtin"}
 
 
-def _secrets(facts: Facts, quoted: frozenset[str] = frozenset()) -> "_Secrets":
+def _secrets(facts: Facts, quoted: frozenset[str] = frozenset()) -> Secrets:
     return facts.once(
-        (_Secrets, quoted), lambda: _Secrets([*facts.once(_secrets_in, lambda: _secrets_in(facts)), *quoted])
+        (Secrets, quoted), lambda: Secrets([*facts.once(_secrets_in, lambda: _secrets_in(facts)), *quoted])
     )
 
 
-def _redacted(finding: Finding, secrets: "_Secrets") -> Finding:
+def _redacted(finding: Finding, secrets: Secrets) -> Finding:
     return replace(
         finding,
         message=secrets.masked(finding.message),
@@ -79,10 +75,12 @@ def unfinished_redactions(facts: Facts) -> list[str]:
 
 def _secrets_in(facts: Facts) -> list[str]:
     outcomes = dict(_outcomes(facts))
-    own = [secret for each in outcomes.values() for problem in each.problems for secret in _secrets_of(problem, facts)]
+    problems = [problem for outcome in outcomes.values() for problem in outcome.problems]
+    secrets = [secret for problem in problems for secret in _secrets_of(problem, facts)]
     # One group's target can hold another's files, as the repository's root does.
-    others = [criterion for criterion in _all_redacting(facts) if criterion not in outcomes]
-    return own + _search(facts.target, facts.view, others, facts.settings)
+    if others := [criterion for criterion in _all_redacting(facts) if criterion not in outcomes]:
+        secrets += _search(_reader(facts.target, facts.view, facts.settings), others)
+    return secrets
 
 
 def _quoted_secrets(facts: Facts, criterion: Criterion | None = None) -> frozenset[str]:
@@ -103,7 +101,8 @@ def _quoted_secrets(facts: Facts, criterion: Criterion | None = None) -> frozens
     if reads_workspace:
         secrets += files.in_reads(reads)
     if old:
-        secrets += facts.once((_search, old), lambda: _search(old, View(facts.workspace), criteria, facts.settings))
+        view = View(facts.workspace)
+        secrets += facts.once((_search, old), lambda: _search(_reader(old, view, facts.settings), criteria))
     return frozenset(secrets)
 
 
@@ -115,6 +114,7 @@ class _FileSecrets:
         self._settings = facts.settings
         self._criteria = criteria
         self._by_file: dict[str, list[str]] = {}
+        self._by_folder: dict[tuple[str, Criterion], list[str]] = {}
         self._by_shared_reads: dict[WorkspaceReads, set[str]] = {}
 
     def in_file(self, file: str) -> list[str]:
@@ -123,24 +123,9 @@ class _FileSecrets:
             on_disk = file
             with suppress(InputError):
                 on_disk = self._workspace.tree.resolve(relative(file, self._workspace.root))
-            self._by_file[file] = list(self._search_alone(on_disk)) if os.path.isfile(on_disk) else []
+            criteria = self._criteria if os.path.isfile(on_disk) else ()
+            self._by_file[file] = [secret for each in criteria for secret in self._search_file(on_disk, each)]
         return self._by_file[file]
-
-    def _search_alone(self, file: str) -> Iterator[str]:
-        """Search a file as a target by itself, where a SKILL.md is a skill, and then as all that a folder holds."""
-        view = View(self._workspace, (OnlyFile(file),))
-        folder, name = os.path.split(file)
-        itself = self._target("skill", folder, name) if name == "SKILL.md" else self._target("file", file, name)
-        yield from _search(itself, view, self._criteria, self._settings)
-        # A team's rule may name the file with a glob that starts in any folder above it.
-        own_criteria = [criterion for criterion in self._criteria if not _is_built_in(criterion)]
-        for above in Path(file).parents:
-            if is_within(above, self._workspace.root):
-                yield from _search(self._target("folder", str(above)), view, own_criteria, self._settings)
-
-    def _target(self, kind: TargetKind, location: str, document: str | None = None) -> Target:
-        root = self._workspace.root
-        return Target(relative(location, self._settings.root), kind, location, document, workspace=root, searched=root)
 
     def in_reads(self, reads: WorkspaceReads) -> set[str]:
         """Return the secrets in the files that were read through `workspace`."""
@@ -151,12 +136,39 @@ class _FileSecrets:
             secrets |= self._by_shared_reads[shared]
         return secrets
 
+    def _search_file(self, file: str, criterion: Criterion) -> list[str]:
+        """Search a file as a target by itself. A SKILL.md is searched as a skill with no other file.
 
-def _search(target: Target, view: View, criteria: Sequence[Criterion], settings: Settings) -> list[str]:
-    """Return what the criteria match in a target that they do not score. No code is run."""
-    if not criteria:
-        return []
-    reader = Facts(target, replace(settings, allow_exec=False), view=view)
+        A rule that looks for `config/*.txt` would not see it so. It is run on the folder from which it names the file.
+        """
+        folder, name = os.path.split(file)
+        itself = self._target("skill", folder, name) if name == "SKILL.md" else self._target("file", file, name)
+        reader = _reader(itself, View(self._workspace, (OnlyFile(file),)), self._settings)
+        secrets = _search(reader, [criterion])
+        if name not in reader.tree.requested:
+            for above in Path(file).parents:
+                if is_within(above, self._workspace.root) and reader.tree.was_asked_for(relative(file, above)):
+                    secrets += self._in_folder(str(above), criterion)
+        return secrets
+
+    def _in_folder(self, folder: str, criterion: Criterion) -> list[str]:
+        if (folder, criterion) not in self._by_folder:
+            reader = _reader(self._target("folder", folder), View(self._workspace), self._settings)
+            self._by_folder[folder, criterion] = _search(reader, [criterion])
+        return self._by_folder[folder, criterion]
+
+    def _target(self, kind: TargetKind, location: str, document: str | None = None) -> Target:
+        root = self._workspace.root
+        return Target(relative(location, self._settings.root), kind, location, document, workspace=root, searched=root)
+
+
+def _reader(target: Target, view: View, settings: Settings) -> Facts:
+    """Open a target that is only searched for secrets. No code is run."""
+    return Facts(target, replace(settings, allow_exec=False), view=view)
+
+
+def _search(reader: Facts, criteria: Sequence[Criterion]) -> list[str]:
+    """Return what the criteria match in a target that they do not score."""
     with reader.workspace_reads:
         problems = [problem for criterion in criteria for problem in outcome_of(criterion, reader).problems]
         secrets = [secret for problem in problems for secret in _secrets_of(problem, reader)]
@@ -196,37 +208,3 @@ def _secrets_of(problem: Problem, facts: Facts) -> list[str]:
     places = {(part.file or facts.main_file, part.line) for part in parts}
     lines = (facts.entry_text(facts.path_from_target(file), line) for file, line in places if file and line)
     return [line for line in (problem.excerpt, *lines) if line and line.strip() != "---"]
-
-
-class _Secrets:
-    """Finds secrets in a text, in any letter case, and the longer pieces of them."""
-
-    def __init__(self, secrets: Iterable[str]) -> None:
-        lines = {_folded(line.strip()) for secret in secrets for line in secret.split("\n")} - {""}
-        self._pieces: dict[int, set[str]] = {}
-        for line in lines:
-            size = min(len(line), _PIECE)
-            self._pieces.setdefault(size, set()).update(line[at : at + size] for at in range(len(line) - size + 1))
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._pieces
-
-    def masked(self, text: str) -> str:
-        if self.is_empty:
-            return text
-        folded, hidden = _folded(text), bytearray(len(text))
-        for size, pieces in self._pieces.items():
-            for at in range(len(text) - size + 1):
-                if folded[at : at + size] in pieces:
-                    hidden[at : at + size] = b"\1" * size
-        parts, end = [], 0
-        for run in re.finditer(b"\1+", hidden):
-            parts += [text[end : run.start()], MASK]
-            end = run.end()
-        return "".join(parts) + text[end:]
-
-
-def _folded(text: str) -> str:
-    """Return the text in lower case, with each character at the same index."""
-    return text.replace("İ", "i").lower()

@@ -5,6 +5,7 @@ import posixpath
 import re
 import stat
 import sys
+from contextlib import suppress
 from functools import cached_property
 
 from rubric_engine.facts.confined_folder import INVALID_IN_NAMES, UNLISTED, ConfinedFolder, OutsideError
@@ -138,6 +139,10 @@ class Tree(ConfinedFolder, LinkTargets):
         """Write one of this tree's paths as a finding about that file names it."""
         return path
 
+    def was_asked_for(self, path: str) -> bool:
+        """Whether any path or glob that has been asked for takes in this file."""
+        return any(_takes_in(request, path) for request in self.requested)
+
     def exists(self, path: str) -> bool:
         """Whether there is a file or a folder there. A link to nothing does not count."""
         try:
@@ -269,3 +274,11 @@ class Tree(ConfinedFolder, LinkTargets):
         if isinstance(found, InputError):
             raise found.with_traceback(None)
         return found
+
+
+def _takes_in(request: str, path: str) -> bool:
+    if path == request or path.startswith(f"{request.rstrip('/')}/"):
+        return True
+    with suppress(InputError):  # A link in a document may name a path that is no valid glob.
+        return compile_glob(request).matches(path)
+    return False
