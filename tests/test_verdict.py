@@ -2,6 +2,7 @@
 
 import math
 import sys
+from contextlib import nullcontext
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -127,7 +128,9 @@ def line_text(file, line):
     return f"  line {line} of {file} "
 
 
-SUBJECT = SimpleNamespace(main_file="SKILL.md", line_text=line_text, entry_text=line_text)
+SUBJECT = SimpleNamespace(
+    main_file="SKILL.md", line_text=line_text, entry_text=line_text, workspace_reads=nullcontext()
+)
 SUBJECT.for_criterion, SUBJECT.path_from_target = (lambda id: SUBJECT), str
 
 
